@@ -1,0 +1,13 @@
+//! The developer tasks, and the real servers that tests and benchmarks run against.
+//!
+//! [`prerequisites`] and [`packages`] install things, [`servers`] starts them, [`node`] puts them
+//! beside a one-node Kubernetes in namespaces of their own, and [`stack`] drives that from outside.
+
+pub mod folders;
+pub mod image;
+pub mod node;
+pub mod packages;
+pub mod prerequisites;
+pub mod process;
+pub mod servers;
+pub mod stack;

@@ -1,0 +1,117 @@
+//! The inside of the stack: Kubernetes and the servers, in namespaces with no route out.
+//!
+//! [`start_command`] makes the namespaces and [`init`] is their first process, so killing that one
+//! process ends every server and pod, and undoes every mount and network setting.
+
+pub mod cgroups;
+mod isolation;
+mod kubernetes;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use rustix::process::{Pid, WaitOptions, waitpid};
+
+pub use self::kubernetes::import_image;
+use crate::folders;
+use crate::process::{process_ids, words};
+use crate::servers::kafka::{Broker, Settings};
+use crate::servers::search::Distribution;
+use crate::servers::{Server, Tuning};
+use crate::stack::Stack;
+
+/// The task that runs [`enter_cgroups`].
+pub const ENTER_CGROUPS: &str = "__enter-cgroups";
+/// The task that runs [`init`].
+pub const INIT: &str = "__init-node";
+
+/// The node's address on the pods' network. It exists only inside the node's namespace.
+pub const IP: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 88, 0, 1));
+const POD_NETWORK: &str = "10.88.0.0/24";
+const SERVICE_NETWORK: &str = "10.96.0.0/24";
+const NAME: &str = "node";
+const BRIDGE: &str = "pods";
+
+pub const KAFKA: SocketAddr = SocketAddr::new(IP, 9092);
+pub const OPENSEARCH: SocketAddr = SocketAddr::new(IP, 9200);
+pub const ELASTICSEARCH: SocketAddr = SocketAddr::new(IP, 9201);
+
+/// The command that starts a node, detached from the terminal.
+pub fn start_command() -> Result<Command> {
+    let mut command = words("setsid unshare --mount --net --uts --ipc --pid --fork --kill-child");
+    command.arg(std::env::current_exe()?).arg(ENTER_CGROUPS);
+    Ok(command)
+}
+
+/// Enters new cgroups and becomes [`init`], in a cgroup namespace whose root they are.
+pub fn enter_cgroups(stack: &Stack) -> Result<()> {
+    cgroups::enter_new(&stack.cgroup_list())?;
+    Err(words("unshare --cgroup")
+        .arg(std::env::current_exe()?)
+        .arg(INIT)
+        .exec()
+        .into())
+}
+
+/// Starts everything and keeps it running.
+pub fn init(stack: &Stack) -> Result<()> {
+    let _alive = stack.claim()?;
+    isolation::isolate(&stack.data())?;
+
+    let data = stack.data();
+    let search = |distribution: Distribution, name, address| {
+        distribution.start(&data.join(name), &stack.log(name), address, Tuning::Frugal)
+    };
+    let mut searches = [
+        search(Distribution::opensearch()?, "opensearch", OPENSEARCH)?,
+        search(
+            Distribution::elasticsearch()?,
+            "elasticsearch",
+            ELASTICSEARCH,
+        )?,
+    ];
+    let mut kafka = Broker::start(&Settings {
+        folder: &data.join("kafka"),
+        log: &stack.log("kafka"),
+        address: KAFKA,
+        tuning: Tuning::Frugal,
+        listeners: &[],
+        properties: "",
+    })?;
+    let mut servers = kubernetes::start(stack)?;
+    kafka.wait_ready()?;
+    for search in &mut searches {
+        search.wait_ready()?;
+    }
+    servers.push(kafka.server);
+    servers.extend(searches.map(|search| search.server));
+
+    folders::write(&stack.ready_marker(), "")?;
+    supervise(&mut servers)
+}
+
+/// Restarts servers that end, and collects orphans as a first process must.
+fn supervise(servers: &mut [Server]) -> Result<()> {
+    loop {
+        std::thread::sleep(Duration::from_secs(1));
+        for server in servers.iter_mut() {
+            if let Err(error) = server.ensure_running() {
+                eprintln!("restarting: {error:#}");
+                server.restart()?;
+            }
+        }
+        // Waiting for "any child" would take the servers' exit codes too.
+        let others = process_ids()?.filter(|pid| {
+            servers
+                .iter()
+                .all(|it| Pid::from_child(&it.process.0) != *pid)
+        });
+        for pid in others {
+            // This fails for a process that is not our child, which is then not ours to collect.
+            let _ = waitpid(Some(pid), WaitOptions::NOHANG);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The servers' distributions, installed into the cache on first use.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::folders;
+use crate::process::{Run, announce, words};
+
+const KAFKA: &str = "4.3.1";
+const LOG4J: &str = "2.25.5";
+const ELASTICSEARCH: &str = "8.19.21";
+const OPENSEARCH: &str = "3.5.0";
+const HELM: &str = "4.2.0";
+pub const KUBERNETES: &str = "1.34.3";
+
+/// The Java class path of Kafka's broker, its tools and Kafka Connect.
+pub fn kafka_classpath() -> Result<PathBuf> {
+    let folder = cached(&format!("kafka-{KAFKA}"), |folder| {
+        let kafka = [
+            "kafka_2.13",
+            "kafka-tools",
+            "connect-runtime",
+            "connect-json",
+            "connect-transforms",
+            "connect-file",
+        ]
+        .map(|artifact| maven_dependency("org.apache.kafka", artifact, KAFKA));
+        let logging = maven_dependency("org.apache.logging.log4j", "log4j-slf4j-impl", LOG4J);
+        let pom = include_str!("../config/pom.xml")
+            .replace("{dependencies}", &(kafka.concat() + &logging));
+        folders::write(&folder.join("pom.xml"), pom)?;
+        maven(
+            folder,
+            "dependency:copy-dependencies -DincludeScope=runtime",
+        )
+    })?;
+    Ok(folder.join("*"))
+}
+
+/// Elasticsearch's home folder.
+pub fn elasticsearch() -> Result<PathBuf> {
+    let name = format!("elasticsearch-{ELASTICSEARCH}");
+    let folder = cached(&name, |folder| {
+        let artifact = format!(
+            "org.elasticsearch.distribution.integ-test-zip:elasticsearch:{ELASTICSEARCH}:zip"
+        );
+        maven(folder, &format!("dependency:copy -Dartifact={artifact}"))?;
+        let archive = folder.join(format!("{name}.zip"));
+        words("unzip -q").arg(&archive).current_dir(folder).run()?;
+        Ok(std::fs::remove_file(archive)?)
+    })?;
+    Ok(folder.join(name))
+}
+
+/// OpenSearch's home folder, and the home of the Java that came with it.
+pub fn opensearch() -> Result<(PathBuf, PathBuf)> {
+    const HOME: &str = "libexec/opensearch";
+    let folder = cached(&format!("opensearch-{OPENSEARCH}"), |folder| {
+        conda(folder, &format!("opensearch={OPENSEARCH}"))?;
+        folders::create(&folder.join(HOME).join("plugins"))
+    })?;
+    Ok((folder.join(HOME), folder.join("lib/jvm")))
+}
+
+/// The folder of Kubernetes' programs and Helm.
+pub fn kubernetes() -> Result<PathBuf> {
+    let folder = cached(&format!("kubernetes-{KUBERNETES}-helm-{HELM}"), |folder| {
+        let parts =
+            ["server", "node", "client"].map(|part| format!("kubernetes-{part}={KUBERNETES}"));
+        conda(
+            folder,
+            &format!("{} kubernetes-helm={HELM}", parts.join(" ")),
+        )
+    })?;
+    Ok(folder.join("bin"))
+}
+
+/// Installs all that the stack runs, which has no network to do so itself.
+pub fn install_all() -> Result<()> {
+    kubernetes()?;
+    kafka_classpath()?;
+    opensearch()?;
+    elasticsearch()?;
+    Ok(())
+}
+
+fn cached(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let folder = folders::cache()?.join("packages").join(name);
+    fill_once(&folder, |folder| {
+        announce(&format!("Installing {name}"));
+        install(folder)
+    })?;
+    Ok(folder)
+}
+
+/// Has `fill` fill `folder`, unless that once ran to its end. A marker records this, rather than
+/// a rename, because a conda environment cannot be moved.
+pub fn fill_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    let marker = folder.join(".complete");
+    let _lock = folders::lock(&folder.with_added_extension("lock"))?;
+    if !marker.exists() {
+        folders::recreate(folder)?;
+        fill(folder)?;
+        folders::write(&marker, "")?;
+    }
+    Ok(())
+}
+
+fn maven_dependency(group: &str, artifact: &str, version: &str) -> String {
+    format!(
+        "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
+    )
+}
+
+fn maven(folder: &Path, goal: &str) -> Result<()> {
+    words(&format!("mvn --quiet --batch-mode {goal}"))
+        .arg(format!("-DoutputDirectory={}", folder.display()))
+        .current_dir(folder)
+        .read()?;
+    Ok(())
+}
+
+fn conda(folder: &Path, packages: &str) -> Result<()> {
+    // micromamba wants to make the folder itself.
+    folders::remove(folder)?;
+    words("micromamba create --yes --quiet --override-channels --channel conda-forge --prefix")
+        .arg(folder)
+        .args(packages.split(' '))
+        .read()?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_install_that_broke_off_is_redone_and_a_complete_one_is_kept() {
+        let cache = tempfile::tempdir().unwrap();
+        let folder = cache.path().join("server-1.0");
+        let broken = fill_once(&folder, |folder| {
+            folders::write(&folder.join("half"), "")?;
+            anyhow::bail!("the download ended early")
+        });
+        assert!(broken.is_err());
+
+        fill_once(&folder, |folder| folders::write(&folder.join("whole"), "")).unwrap();
+        fill_once(&folder, |_| anyhow::bail!("installed twice")).unwrap();
+        assert!(folder.join("whole").exists());
+        assert!(!folder.join("half").exists());
+    }
+}
