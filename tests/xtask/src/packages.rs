@@ -41,16 +41,39 @@ pub fn kafka_classpath() -> Result<PathBuf> {
 /// Elasticsearch's home folder.
 pub fn elasticsearch() -> Result<PathBuf> {
     let name = format!("elasticsearch-{ELASTICSEARCH}");
-    let folder = cached(&name, |folder| {
+    let folder = cached(&format!("{name}-api-keys"), |folder| {
         let artifact = format!(
             "org.elasticsearch.distribution.integ-test-zip:elasticsearch:{ELASTICSEARCH}:zip"
         );
         maven(folder, &format!("dependency:copy -Dartifact={artifact}"))?;
         let archive = folder.join(format!("{name}.zip"));
         words("unzip -q").arg(&archive).current_dir(folder).run()?;
-        Ok(std::fs::remove_file(archive)?)
+        std::fs::remove_file(archive)?;
+        add_analyzer_names(&folder.join(&name), &folder.join("plugin"))
     })?;
     Ok(folder.join(name))
+}
+
+/// Builds, in `scratch`, the plugin without which this distribution cannot store API keys.
+fn add_analyzer_names(home: &Path, scratch: &Path) -> Result<()> {
+    let plugin = home.join("plugins/analyzer-names");
+    let descriptor =
+        include_str!("../config/plugin-descriptor.properties").replace("{version}", ELASTICSEARCH);
+    folders::write(&plugin.join("plugin-descriptor.properties"), descriptor)?;
+    folders::write(
+        &scratch.join("AnalyzerNames.java"),
+        include_str!("../config/AnalyzerNames.java"),
+    )?;
+    words("javac --release 17 -Xlint:all,-classfile,-path -Werror -proc:none AnalyzerNames.java")
+        .args(["-d", "classes", "-cp"])
+        .arg(home.join("lib/*"))
+        .current_dir(scratch)
+        .run()?;
+    words("jar --create --file")
+        .arg(plugin.join("analyzer-names.jar"))
+        .args(["-C", "classes", "."])
+        .current_dir(scratch)
+        .run()
 }
 
 /// OpenSearch's home folder, and the home of the Java that came with it.

@@ -52,6 +52,10 @@ impl Stack {
         self.data().join("kubeconfig")
     }
 
+    pub(crate) fn pki(&self) -> PathBuf {
+        self.data().join("pki")
+    }
+
     pub(crate) fn cgroup_list(&self) -> PathBuf {
         self.data().join("cgroups")
     }
@@ -178,10 +182,15 @@ impl Stack {
         command.envs(self.client_environment()?).envs([
             ("NODE_IP", node::IP.to_string()),
             ("KAFKA", node::KAFKA.to_string()),
+            ("KAFKA_TLS", node::KAFKA_TLS.to_string()),
+            ("KAFKA_MTLS", node::KAFKA_MTLS.to_string()),
+            ("KAFKA_SASL", node::KAFKA_SASL.to_string()),
             ("SEARCH", format!("http://{}", node::OPENSEARCH)),
             ("ELASTICSEARCH", format!("http://{}", node::ELASTICSEARCH)),
+            ("SECURE_SEARCH", format!("https://{}", node::SECURE_SEARCH)),
         ]);
         command
+            .env("PKI", self.pki())
             .env("KAFKA_CLASSPATH", packages::kafka_classpath()?)
             .env("WEIRGATE_BIN", folders::release_program("weirgate"));
         if let Ok(image) = fs::read_to_string(self.image_file()) {

@@ -18,9 +18,9 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 pub use self::kubernetes::import_image;
 use crate::folders;
 use crate::process::{process_ids, words};
-use crate::servers::kafka::{Broker, Settings};
+use crate::servers::kafka::{Broker, Security, Settings};
 use crate::servers::search::Distribution;
-use crate::servers::{Server, Tuning};
+use crate::servers::{Server, Tuning, credentials};
 use crate::stack::Stack;
 
 /// The task that runs [`enter_cgroups`].
@@ -36,8 +36,12 @@ const NAME: &str = "node";
 const BRIDGE: &str = "pods";
 
 pub const KAFKA: SocketAddr = SocketAddr::new(IP, 9092);
+pub const KAFKA_TLS: SocketAddr = SocketAddr::new(IP, 9093);
+pub const KAFKA_MTLS: SocketAddr = SocketAddr::new(IP, 9094);
+pub const KAFKA_SASL: SocketAddr = SocketAddr::new(IP, 9095);
 pub const OPENSEARCH: SocketAddr = SocketAddr::new(IP, 9200);
 pub const ELASTICSEARCH: SocketAddr = SocketAddr::new(IP, 9201);
+pub const SECURE_SEARCH: SocketAddr = SocketAddr::new(IP, 9202);
 
 /// The command that starts a node, detached from the terminal.
 pub fn start_command() -> Result<Command> {
@@ -61,7 +65,8 @@ pub fn init(stack: &Stack) -> Result<()> {
     let _alive = stack.claim()?;
     isolation::isolate(&stack.data())?;
 
-    let data = stack.data();
+    let (data, pki) = (stack.data(), stack.pki());
+    credentials::make_certificates(&pki, IP)?;
     let search = |distribution: Distribution, name, address| {
         distribution.start(&data.join(name), &stack.log(name), address, Tuning::Frugal)
     };
@@ -72,17 +77,29 @@ pub fn init(stack: &Stack) -> Result<()> {
             "elasticsearch",
             ELASTICSEARCH,
         )?,
+        Distribution::elasticsearch()?.start_secured(
+            &data.join("secure-search"),
+            &stack.log("secure-search"),
+            SECURE_SEARCH,
+            &pki,
+        )?,
     ];
     let mut kafka = Broker::start(&Settings {
         folder: &data.join("kafka"),
         log: &stack.log("kafka"),
         address: KAFKA,
         tuning: Tuning::Frugal,
-        listeners: &[],
+        security: Some(Security {
+            pki: &pki,
+            tls: KAFKA_TLS,
+            mutual_tls: KAFKA_MTLS,
+            sasl: KAFKA_SASL,
+        }),
         properties: "",
     })?;
     let mut servers = kubernetes::start(stack)?;
     kafka.wait_ready()?;
+    kafka.grant_permissions()?;
     for search in &mut searches {
         search.wait_ready()?;
     }

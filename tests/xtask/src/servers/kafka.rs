@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 use tempfile::TempDir;
 
+use super::credentials::{APP, NOBODY};
 use super::{Server, Tuning, free_address};
 use crate::process::{Run, command};
 use crate::{folders, packages};
@@ -18,11 +19,12 @@ pub struct Broker {
     pub address: SocketAddr,
 }
 
-/// A listener beside the plain one.
-pub struct Listener {
-    pub name: &'static str,
-    pub protocol: &'static str,
-    pub address: SocketAddr,
+/// Listeners beside the plain one, with the users and certificates of [`super::credentials`].
+pub struct Security<'a> {
+    pub pki: &'a Path,
+    pub tls: SocketAddr,
+    pub mutual_tls: SocketAddr,
+    pub sasl: SocketAddr,
 }
 
 pub struct Settings<'a> {
@@ -31,7 +33,7 @@ pub struct Settings<'a> {
     pub log: &'a Path,
     pub address: SocketAddr,
     pub tuning: Tuning,
-    pub listeners: &'a [Listener],
+    pub security: Option<Security<'a>>,
     /// Lines of `server.properties`, which win over the defaults.
     pub properties: &'a str,
 }
@@ -50,6 +52,7 @@ impl Broker {
                 "--config",
             ])
             .arg(&properties)
+            .args(settings.security.iter().flat_map(|_| scram_users()))
             .read()?;
         let mut broker = java(settings.tuning)?;
         broker
@@ -59,6 +62,19 @@ impl Broker {
             server: Server::start(broker, settings.log)?,
             address: settings.address,
         })
+    }
+
+    /// On a ready broker with [`Security`], lets everyone but [`NOBODY`] do everything.
+    pub fn grant_permissions(&self) -> Result<()> {
+        let rules = format!(
+            "--bootstrap-server {} --add --allow-principal User:* --deny-principal User:{}
+             --operation All --cluster --topic * --group * --transactional-id *",
+            self.address, NOBODY.name
+        );
+        tool("org.apache.kafka.tools.AclCommand")?
+            .args(rules.split_whitespace())
+            .read()?;
+        Ok(())
     }
 
     pub fn wait_ready(&mut self) -> Result<()> {
@@ -71,42 +87,57 @@ impl Broker {
 impl Settings<'_> {
     fn server_properties(&self) -> Result<String> {
         let controller = free_address(Ipv4Addr::LOCALHOST.into())?;
-        let own =
-            [("PLAINTEXT", self.address), ("CONTROLLER", controller)].map(|(name, address)| {
-                Listener {
-                    name,
-                    protocol: "PLAINTEXT",
-                    address,
-                }
-            });
-        let list = |entry: fn(&Listener) -> String| {
-            own.iter()
-                .chain(self.listeners)
-                .map(entry)
-                .collect::<Vec<_>>()
-                .join(",")
-        };
-        let frugal = match self.tuning {
-            Tuning::Frugal => include_str!("../../config/kafka-frugal.properties"),
-            Tuning::Throughput => "",
-        };
-        Ok([
-            include_str!("../../config/kafka.properties"),
-            frugal,
-            &format!("log.dirs={}", self.folder.join("data").display()),
-            &format!("controller.quorum.voters=1@{controller}"),
-            &format!(
-                "listeners={}",
-                list(|it| format!("{}://{}", it.name, it.address))
-            ),
-            &format!(
-                "listener.security.protocol.map={}",
-                list(|it| format!("{}:{}", it.name, it.protocol))
-            ),
-            self.properties,
-        ]
-        .join("\n"))
+        let mut listeners = vec![
+            ("PLAINTEXT", "PLAINTEXT", self.address),
+            ("CONTROLLER", "PLAINTEXT", controller),
+        ];
+        let mut sections = vec![include_str!("../../config/kafka.properties").to_owned()];
+        if self.tuning == Tuning::Frugal {
+            sections.push(include_str!("../../config/kafka-frugal.properties").to_owned());
+        }
+        if let Some(security) = &self.security {
+            listeners.extend([
+                ("TLS", "SSL", security.tls),
+                ("MTLS", "SSL", security.mutual_tls),
+                ("SASL", "SASL_SSL", security.sasl),
+            ]);
+            sections.push(security.properties());
+        }
+        let (addresses, protocols): (Vec<_>, Vec<_>) = listeners
+            .iter()
+            .map(|(name, protocol, address)| {
+                (format!("{name}://{address}"), format!("{name}:{protocol}"))
+            })
+            .unzip();
+        sections.extend([
+            format!("listeners={}", addresses.join(",")),
+            format!("listener.security.protocol.map={}", protocols.join(",")),
+            format!("controller.quorum.voters=1@{controller}"),
+            format!("log.dirs={}", self.folder.join("data").display()),
+            self.properties.to_owned(),
+        ]);
+        Ok(sections.join("\n"))
     }
+}
+
+impl Security<'_> {
+    fn properties(&self) -> String {
+        let users = [APP, NOBODY].map(|user| format!(r#"user_{}="{}""#, user.name, user.password));
+        include_str!("../../config/kafka-secured.properties")
+            .replace("{pki}", &self.pki.to_string_lossy())
+            .replace("{plain_users}", &users.join(" "))
+    }
+}
+
+fn scram_users() -> impl Iterator<Item = String> {
+    [256, 512].into_iter().flat_map(|bits| {
+        [APP, NOBODY].map(|user| {
+            format!(
+                "--add-scram=SCRAM-SHA-{bits}=[name={},password={}]",
+                user.name, user.password
+            )
+        })
+    })
 }
 
 /// A broker for one test to kill and restart. Dropping it removes the process and the data.
@@ -129,7 +160,7 @@ impl PrivateBroker {
             log: &folder.path().join("kafka.log"),
             address: free_address(host)?,
             tuning: Tuning::Frugal,
-            listeners: &[],
+            security: None,
             properties: &properties,
         })?;
         broker.wait_ready()?;

@@ -1,5 +1,6 @@
 //! Real servers as child processes.
 
+pub mod credentials;
 pub mod kafka;
 pub mod search;
 
@@ -12,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use crate::folders;
-use crate::process::{Run, Running, wait_until, words};
+use crate::process::{Run, Running, wait_until};
 
 /// Long, because several servers start at once, perhaps beside a compiler.
 pub const START_PATIENCE: Duration = Duration::from_secs(300);
@@ -115,11 +116,4 @@ pub fn free_address(host: IpAddr) -> Result<SocketAddr> {
         .map(|_| SocketAddr::new(host, fastrand::u16(10_000..30_000)))
         .find(|address| TcpListener::bind(address).is_ok())
         .with_context(|| format!("cannot listen on any port of {host}"))
-}
-
-/// A request that fails unless the reply is a success.
-pub fn curl(url: &str) -> Command {
-    let mut curl = words("curl --silent --show-error --fail-with-body --noproxy * --max-time 120");
-    curl.arg(url);
-    curl
 }

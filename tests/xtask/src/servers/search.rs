@@ -1,18 +1,20 @@
 //! One node of Elasticsearch or OpenSearch.
 
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use super::{Server, Tuning, curl};
+use super::credentials::APP;
+use super::{Server, Tuning};
 use crate::prerequisites::is_root;
 use crate::process::{Run, command, words};
 use crate::{folders, packages};
 
-const NOBODY: u32 = 65534;
+/// The user and group `nobody`.
+const UNPRIVILEGED: u32 = 65534;
 
 /// A distribution of either server. They are set up alike, under different names.
 pub struct Distribution {
@@ -25,8 +27,14 @@ pub struct Distribution {
 
 pub struct Search {
     pub server: Server,
+    pub client: Client,
+}
+
+/// Makes requests to one node.
+#[derive(Clone)]
+pub struct Client {
     pub url: String,
-    address: SocketAddr,
+    curl_options: Vec<String>,
 }
 
 impl Distribution {
@@ -62,8 +70,44 @@ impl Distribution {
         self.configure(folder, address, tuning, self.default_settings)?;
         Ok(Search {
             server: self.launch(folder, log)?,
-            url: format!("http://{address}"),
+            client: Client::plain(address),
+        })
+    }
+
+    /// Starts an empty Elasticsearch that takes only HTTPS and knows the superuser [`APP`], and
+    /// returns before it is ready.
+    pub fn start_secured(
+        &self,
+        folder: &Path,
+        log: &Path,
+        address: SocketAddr,
+        pki: &Path,
+    ) -> Result<Search> {
+        self.configure(
+            folder,
             address,
+            Tuning::Frugal,
+            include_str!("../../config/search-secured.yaml"),
+        )?;
+        for file in ["ca.crt", "server.crt", "server.key"] {
+            folders::copy(&pki.join(file), &folder.join("config").join(file))?;
+        }
+        self.program("elasticsearch-users", folder)?
+            .args(["useradd", APP.name, "-p", APP.password, "-r", "superuser"])
+            .read()?;
+        let curl_options = vec![
+            "--cacert".to_owned(),
+            pki.join("ca.crt").display().to_string(),
+            "--user".to_owned(),
+            format!("{}:{}", APP.name, APP.password),
+        ];
+        let client = Client {
+            url: format!("https://{address}"),
+            curl_options,
+        };
+        Ok(Search {
+            server: self.launch(folder, log)?,
+            client,
         })
     }
 
@@ -101,14 +145,10 @@ impl Distribution {
     }
 
     fn launch(&self, folder: &Path, log: &Path) -> Result<Server> {
-        // Both servers refuse to run as root.
-        if is_root() {
-            words(&format!("chown -R {NOBODY}")).arg(folder).run()?;
-        }
-        Server::start(self.program(self.program, folder), log)
+        Server::start(self.program(self.program, folder)?, log)
     }
 
-    fn program(&self, name: &str, folder: &Path) -> Command {
+    fn program(&self, name: &str, folder: &Path) -> Result<Command> {
         let variable = |name| format!("{}_{name}", self.variable_prefix);
         let mut program = command(self.home.join("bin").join(name));
         program
@@ -117,27 +157,40 @@ impl Distribution {
             .env(variable("TMPDIR"), folder.join("tmp"))
             .env(variable("PATH_CONF"), folder.join("config"))
             .env(variable("JAVA_HOME"), &self.java_home);
+        // Both servers refuse to run as root.
         if is_root() {
-            program.uid(NOBODY).gid(NOBODY);
+            words(&format!("chown -R {UNPRIVILEGED}:{UNPRIVILEGED}"))
+                .arg(folder)
+                .run()?;
+            program.uid(UNPRIVILEGED).gid(UNPRIVILEGED);
         }
-        program
+        Ok(program)
     }
 }
 
 impl Search {
     pub fn wait_ready(&mut self) -> Result<()> {
-        let health = format!("{}/_cluster/health?wait_for_status=yellow", self.url);
-        self.server
-            .wait_until(|| TcpStream::connect(self.address).is_ok() && curl(&health).succeeds())
+        let mut health = self.client.curl("/_cluster/health?wait_for_status=yellow");
+        self.server.wait_until(|| health.succeeds())
     }
 }
 
-/// How many documents a search of `index` finds now.
-pub fn count(url: &str, index: &str, curl: impl Fn(&str) -> Result<Command>) -> Result<u64> {
-    curl(&format!("{url}/{index}/_refresh"))?.read()?;
-    let reply = curl(&format!("{url}/{index}/_count"))?.read()?;
-    let count = serde_json::from_str::<serde_json::Value>(&reply)?["count"].as_u64();
-    count.with_context(|| format!("no count in {reply}"))
+impl Client {
+    pub fn plain(address: SocketAddr) -> Self {
+        Self {
+            url: format!("http://{address}"),
+            curl_options: Vec::new(),
+        }
+    }
+
+    /// A request that fails unless the reply is a success.
+    pub fn curl(&self, path: &str) -> Command {
+        let mut curl =
+            words("curl --silent --show-error --fail-with-body --noproxy * --max-time 120");
+        curl.args(&self.curl_options)
+            .arg(format!("{}{path}", self.url));
+        curl
+    }
 }
 
 fn java_home() -> Result<PathBuf> {
