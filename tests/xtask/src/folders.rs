@@ -87,8 +87,6 @@ pub fn lock(file: &Path) -> Result<File> {
     write(file, "")?;
     let lock = File::open(file)?;
     let what = format!("another task to release {}", file.display());
-    crate::process::wait_until(&what, std::time::Duration::MAX, || {
-        Ok(lock.try_lock().is_ok())
-    })?;
+    crate::process::wait_until(&what, std::time::Duration::MAX, || Ok(lock.try_lock().is_ok()))?;
     Ok(lock)
 }

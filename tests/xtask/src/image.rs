@@ -34,17 +34,12 @@ impl Image {
 /// features for one alone and compile the dependencies again.
 pub fn build_programs() -> Result<()> {
     announce("Building the programs");
-    cargo("build --release --locked")
-        .args(PROGRAMS.map(|name| format!("--package={name}")))
-        .run()
+    cargo("build --release --locked").args(PROGRAMS.map(|name| format!("--package={name}"))).run()
 }
 
 /// Builds Weirgate's image. The Dockerfile copies the files that this leaves in `image/root`.
 pub fn build() -> Result<Image> {
-    ensure!(
-        cfg!(target_os = "linux"),
-        "an image holds Linux programs; here, use `docker build .`"
-    );
+    ensure!(cfg!(target_os = "linux"), "an image holds Linux programs; here, use `docker build .`");
     build_programs()?;
     let _lock = folders::lock(&folders::target().join("image.lock"))?;
     let layout = Layout::new(&folders::target().join("image"))?;
@@ -54,10 +49,7 @@ pub fn build() -> Result<Image> {
     }
     layout.add_host_file(Path::new(CA_BUNDLE))?;
     folders::write(&layout.path("/etc/nsswitch.conf"), "hosts: files dns\n")?;
-    folders::write(
-        &layout.path("/etc/passwd"),
-        format!("weirgate:x:{USER}:{USER}::/tmp:/sbin/nologin\n"),
-    )?;
+    folders::write(&layout.path("/etc/passwd"), format!("weirgate:x:{USER}:{USER}::/tmp:/sbin/nologin\n"))?;
     folders::create(&layout.path("/tmp"))?;
     fs::set_permissions(layout.path("/tmp"), Permissions::from_mode(0o1777))?;
     layout.pack(
@@ -74,10 +66,7 @@ pub fn build() -> Result<Image> {
 pub fn build_sandbox(folder: &Path) -> Result<Image> {
     let layout = Layout::new(folder)?;
     layout.add_program(Path::new("/bin/sleep"))?;
-    layout.pack(
-        "sandbox",
-        &json!({"Entrypoint": ["/usr/local/bin/sleep", "infinity"]}),
-    )
+    layout.pack("sandbox", &json!({"Entrypoint": ["/usr/local/bin/sleep", "infinity"]}))
 }
 
 /// An image in the making: its files are under `root`, in a folder that also gets the archive.
@@ -88,9 +77,7 @@ struct Layout {
 impl Layout {
     fn new(folder: &Path) -> Result<Self> {
         folders::recreate(folder)?;
-        Ok(Self {
-            folder: folder.to_owned(),
-        })
+        Ok(Self { folder: folder.to_owned() })
     }
 
     fn path(&self, in_image: impl AsRef<Path>) -> PathBuf {
@@ -107,20 +94,9 @@ impl Layout {
         let name = program.file_name().context("a program has no name")?;
         let copy = self.path("/usr/local/bin").join(name);
         folders::copy(program, &copy)?;
-        let listing = command("ldd")
-            .arg(program)
-            .env_remove("LD_LIBRARY_PATH")
-            .read()?;
-        ensure!(
-            !listing.contains("not found"),
-            "{} lacks a library:\n{listing}",
-            program.display()
-        );
-        for library in listing
-            .split_whitespace()
-            .filter(|word| word.starts_with('/'))
-            .map(Path::new)
-        {
+        let listing = command("ldd").arg(program).env_remove("LD_LIBRARY_PATH").read()?;
+        ensure!(!listing.contains("not found"), "{} lacks a library:\n{listing}", program.display());
+        for library in listing.split_whitespace().filter(|word| word.starts_with('/')).map(Path::new) {
             self.add_host_file(library)?;
             if library.ends_with("libc.so.6") {
                 let resolvers = RESOLVER_LIBRARIES.map(|name| library.with_file_name(name));
@@ -150,29 +126,21 @@ impl Layout {
             tag: self.sha256("config.json")?.chars().take(12).collect(),
             archive: self.folder.join(format!("{name}.tar")),
         };
-        let manifest =
-            json!([{"Config": "config.json", "Layers": ["layer.tar"], "RepoTags": [image.name()]}]);
+        let manifest = json!([{"Config": "config.json", "Layers": ["layer.tar"], "RepoTags": [image.name()]}]);
         folders::write(&self.folder.join("manifest.json"), manifest.to_string())?;
-        self.tar(&format!(
-            "--file {name}.tar --remove-files manifest.json config.json layer.tar"
-        ))?;
+        self.tar(&format!("--file {name}.tar --remove-files manifest.json config.json layer.tar"))?;
         Ok(image)
     }
 
     /// Makes an archive that depends on the files' contents, not on who made them or when.
     fn tar(&self, arguments: &str) -> Result<()> {
-        words(&format!(
-            "tar --create --sort name --mtime @0 --owner 0 --group 0 --numeric-owner {arguments}"
-        ))
-        .current_dir(&self.folder)
-        .run()
+        words(&format!("tar --create --sort name --mtime @0 --owner 0 --group 0 --numeric-owner {arguments}"))
+            .current_dir(&self.folder)
+            .run()
     }
 
     fn sha256(&self, file: &str) -> Result<String> {
-        let line = command("sha256sum")
-            .arg(file)
-            .current_dir(&self.folder)
-            .read()?;
+        let line = command("sha256sum").arg(file).current_dir(&self.folder).read()?;
         Ok(line.chars().take_while(char::is_ascii_hexdigit).collect())
     }
 }
@@ -188,10 +156,7 @@ mod tests {
             let layout = Layout::new(folder.path()).unwrap();
             folders::write(&layout.path("/file"), contents).unwrap();
             let modified = std::time::UNIX_EPOCH + std::time::Duration::from_secs(modified);
-            fs::File::open(layout.path("/file"))
-                .unwrap()
-                .set_modified(modified)
-                .unwrap();
+            fs::File::open(layout.path("/file")).unwrap().set_modified(modified).unwrap();
             layout.pack("test", &json!({})).unwrap().tag
         };
         assert_eq!(tag("same", 1), tag("same", 2));

@@ -6,11 +6,14 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use xtask::prerequisites::{BUILD, NODE, SERVERS};
 use xtask::stack::Stack;
-use xtask::{image, node, prerequisites, process};
+use xtask::{checks, demo, image, node, prerequisites, process};
 
 const USAGE: &str = "\
 Usage: cargo xtask TASK
 
+  demo                 Move a topic into an index on real servers, and clean up
+  test                 Run every check and test
+  bench [--help]       Measure Weirgate beside its peers
   up [--servers-only]  Start Kubernetes and the servers; build the image and install the chart
   exec -- COMMAND...   Run a command beside the servers
   down                 End the servers and everything that runs beside them
@@ -24,6 +27,12 @@ fn run_task() -> Result<()> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     match arguments[..] {
+        ["demo"] => demo::run(),
+        ["test"] => checks::run(),
+        ["bench", ref options @ ..] => {
+            let mut bench = process::cargo("run --quiet --release --package weirgate-bench --");
+            Err(bench.args(options).current_dir(".").exec().into())
+        }
         ["up"] => {
             let stack = Stack::locate()?;
             prerequisites::ensure(&[SERVERS, NODE, BUILD])?;
@@ -36,7 +45,7 @@ fn run_task() -> Result<()> {
             stack.start()
         }
         ["exec", "--", program, ref rest @ ..] => {
-            Err(Stack::locate()?.command(program)?.args(rest).exec().into())
+            Err(Stack::locate()?.inside(process::command(program).args(rest))?.exec().into())
         }
         ["down"] => Stack::locate()?.stop(),
         ["image"] => {
@@ -45,8 +54,8 @@ fn run_task() -> Result<()> {
             println!("{} is in {}", image.name(), image.archive.display());
             Ok(())
         }
-        [node::ENTER_CGROUPS] => node::enter_cgroups(&Stack::locate()?),
-        [node::INIT] => node::init(&Stack::locate()?),
+        [node::ENTER_CGROUPS, folder] => node::enter_cgroups(&Stack::at(folder.into())),
+        [node::INIT, folder] => node::init(&Stack::at(folder.into())),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

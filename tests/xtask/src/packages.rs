@@ -17,23 +17,13 @@ pub const KUBERNETES: &str = "1.34.3";
 /// The Java class path of Kafka's broker, its tools and Kafka Connect.
 pub fn kafka_classpath() -> Result<PathBuf> {
     let folder = cached(&format!("kafka-{KAFKA}"), |folder| {
-        let kafka = [
-            "kafka_2.13",
-            "kafka-tools",
-            "connect-runtime",
-            "connect-json",
-            "connect-transforms",
-            "connect-file",
-        ]
-        .map(|artifact| maven_dependency("org.apache.kafka", artifact, KAFKA));
+        let kafka =
+            ["kafka_2.13", "kafka-tools", "connect-runtime", "connect-json", "connect-transforms", "connect-file"]
+                .map(|artifact| maven_dependency("org.apache.kafka", artifact, KAFKA));
         let logging = maven_dependency("org.apache.logging.log4j", "log4j-slf4j-impl", LOG4J);
-        let pom = include_str!("../config/pom.xml")
-            .replace("{dependencies}", &(kafka.concat() + &logging));
+        let pom = include_str!("../config/pom.xml").replace("{dependencies}", &(kafka.concat() + &logging));
         folders::write(&folder.join("pom.xml"), pom)?;
-        maven(
-            folder,
-            "dependency:copy-dependencies -DincludeScope=runtime",
-        )
+        maven(folder, "dependency:copy-dependencies -DincludeScope=runtime")
     })?;
     Ok(folder.join("*"))
 }
@@ -42,9 +32,7 @@ pub fn kafka_classpath() -> Result<PathBuf> {
 pub fn elasticsearch() -> Result<PathBuf> {
     let name = format!("elasticsearch-{ELASTICSEARCH}");
     let folder = cached(&format!("{name}-api-keys"), |folder| {
-        let artifact = format!(
-            "org.elasticsearch.distribution.integ-test-zip:elasticsearch:{ELASTICSEARCH}:zip"
-        );
+        let artifact = format!("org.elasticsearch.distribution.integ-test-zip:elasticsearch:{ELASTICSEARCH}:zip");
         maven(folder, &format!("dependency:copy -Dartifact={artifact}"))?;
         let archive = folder.join(format!("{name}.zip"));
         words("unzip -q").arg(&archive).current_dir(folder).run()?;
@@ -57,13 +45,9 @@ pub fn elasticsearch() -> Result<PathBuf> {
 /// Builds, in `scratch`, the plugin without which this distribution cannot store API keys.
 fn add_analyzer_names(home: &Path, scratch: &Path) -> Result<()> {
     let plugin = home.join("plugins/analyzer-names");
-    let descriptor =
-        include_str!("../config/plugin-descriptor.properties").replace("{version}", ELASTICSEARCH);
+    let descriptor = include_str!("../config/plugin-descriptor.properties").replace("{version}", ELASTICSEARCH);
     folders::write(&plugin.join("plugin-descriptor.properties"), descriptor)?;
-    folders::write(
-        &scratch.join("AnalyzerNames.java"),
-        include_str!("../config/AnalyzerNames.java"),
-    )?;
+    folders::write(&scratch.join("AnalyzerNames.java"), include_str!("../config/AnalyzerNames.java"))?;
     words("javac --release 17 -Xlint:all,-classfile,-path -Werror -proc:none AnalyzerNames.java")
         .args(["-d", "classes", "-cp"])
         .arg(home.join("lib/*"))
@@ -89,12 +73,8 @@ pub fn opensearch() -> Result<(PathBuf, PathBuf)> {
 /// The folder of Kubernetes' programs and Helm.
 pub fn kubernetes() -> Result<PathBuf> {
     let folder = cached(&format!("kubernetes-{KUBERNETES}-helm-{HELM}"), |folder| {
-        let parts =
-            ["server", "node", "client"].map(|part| format!("kubernetes-{part}={KUBERNETES}"));
-        conda(
-            folder,
-            &format!("{} kubernetes-helm={HELM}", parts.join(" ")),
-        )
+        let parts = ["server", "node", "client"].map(|part| format!("kubernetes-{part}={KUBERNETES}"));
+        conda(folder, &format!("{} kubernetes-helm={HELM}", parts.join(" ")))
     })?;
     Ok(folder.join("bin"))
 }

@@ -12,23 +12,11 @@ pub struct Prerequisite {
 }
 
 const fn program(name: &'static str, debian_package: &'static str) -> Prerequisite {
-    Prerequisite {
-        name,
-        probe: None,
-        debian_package: Some(debian_package),
-    }
+    Prerequisite { name, probe: None, debian_package: Some(debian_package) }
 }
 
-const fn probed(
-    name: &'static str,
-    probe: &'static str,
-    debian_package: &'static str,
-) -> Prerequisite {
-    Prerequisite {
-        name,
-        probe: Some(probe),
-        debian_package: Some(debian_package),
-    }
+const fn probed(name: &'static str, probe: &'static str, debian_package: &'static str) -> Prerequisite {
+    Prerequisite { name, probe: Some(probe), debian_package: Some(debian_package) }
 }
 
 /// To build the product.
@@ -38,20 +26,12 @@ pub const BUILD: &[Prerequisite] = &[
     program("make", "make"),
     program("strip", "binutils"),
     program("pkg-config", "pkg-config"),
-    probed(
-        "OpenSSL's headers",
-        "pkg-config --exists openssl",
-        "libssl-dev",
-    ),
+    probed("OpenSSL's headers", "pkg-config --exists openssl", "libssl-dev"),
 ];
 
 /// To run Kafka and Elasticsearch.
 pub const SERVERS: &[Prerequisite] = &[
-    probed(
-        "a JDK, 17 or later",
-        "javac --release 17 -version",
-        "default-jdk-headless",
-    ),
+    probed("a JDK, 17 or later", "javac --release 17 -version", "default-jdk-headless"),
     program("mvn", "maven"),
     program("curl", "curl"),
     program("unzip", "unzip"),
@@ -59,19 +39,11 @@ pub const SERVERS: &[Prerequisite] = &[
 
 /// To run Kubernetes, and the rest of the stack beside [`SERVERS`].
 pub const NODE: &[Prerequisite] = &[
-    Prerequisite {
-        name: "micromamba",
-        probe: None,
-        debian_package: None,
-    },
+    Prerequisite { name: "micromamba", probe: None, debian_package: None },
     program("etcd", "etcd-server"),
     program("containerd", "containerd"),
     program("runc", "runc"),
-    probed(
-        "the CNI plugins",
-        "test -x /usr/lib/cni/bridge",
-        "containernetworking-plugins",
-    ),
+    probed("the CNI plugins", "test -x /usr/lib/cni/bridge", "containernetworking-plugins"),
     program("iptables", "iptables"),
     program("conntrack", "conntrack"),
     program("ip", "iproute2"),
@@ -94,11 +66,7 @@ pub const LINTERS: &[Prerequisite] = &[
 pub const BENCH: &[Prerequisite] = &[
     program("kcat", "kcat"),
     program("rsyslogd", "rsyslog"),
-    probed(
-        "rsyslog's imkafka",
-        "ls /usr/lib*/rsyslog /usr/lib/*/rsyslog | grep imkafka",
-        "rsyslog-kafka",
-    ),
+    probed("rsyslog's imkafka", "ls /usr/lib*/rsyslog /usr/lib/*/rsyslog | grep imkafka", "rsyslog-kafka"),
     probed(
         "rsyslog's omelasticsearch",
         "ls /usr/lib*/rsyslog /usr/lib/*/rsyslog | grep omelasticsearch",
@@ -109,9 +77,7 @@ pub const BENCH: &[Prerequisite] = &[
 impl Prerequisite {
     fn is_missing(&self) -> bool {
         let on_path = format!("command -v {}", self.name);
-        !command("sh")
-            .args(["-c", self.probe.unwrap_or(&on_path)])
-            .succeeds()
+        !command("sh").args(["-c", self.probe.unwrap_or(&on_path)]).succeeds()
     }
 }
 
@@ -157,15 +123,8 @@ mod tests {
     #[test]
     fn one_message_names_all_that_is_missing_and_nothing_else() {
         let [first, present, second] =
-            ["no-such-tool", "sh", "nor-this-one"].map(|name| Prerequisite {
-                name,
-                probe: None,
-                debian_package: None,
-            });
+            ["no-such-tool", "sh", "nor-this-one"].map(|name| Prerequisite { name, probe: None, debian_package: None });
         let error = ensure(&[&[first, present], &[second]]).unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "install these and try again:\n  no-such-tool\n  nor-this-one"
-        );
+        assert_eq!(error.to_string(), "install these and try again:\n  no-such-tool\n  nor-this-one");
     }
 }

@@ -38,28 +38,26 @@ fn catch_interrupts() -> Result<()> {
     Ok(())
 }
 
+pub fn ensure_not_interrupted() -> Result<()> {
+    ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
+    Ok(())
+}
+
 /// Lets waits work again after Ctrl-C, for cleaning up.
 pub fn forget_interrupt() {
     INTERRUPTED.store(false, Ordering::Relaxed);
 }
 
 /// Asks `done` until it says yes. `what` completes the sentence "waiting for ...".
-pub fn wait_until(
-    what: &str,
-    patience: Duration,
-    mut done: impl FnMut() -> Result<bool>,
-) -> Result<()> {
+pub fn wait_until(what: &str, patience: Duration, mut done: impl FnMut() -> Result<bool>) -> Result<()> {
     let start = Instant::now();
     loop {
-        ensure!(!INTERRUPTED.load(Ordering::Relaxed), "interrupted");
+        ensure_not_interrupted()?;
         if done()? {
             return Ok(());
         }
         let waited = start.elapsed();
-        ensure!(
-            waited < patience,
-            "gave up waiting for {what} after {patience:?}"
-        );
+        ensure!(waited < patience, "gave up waiting for {what} after {patience:?}");
         // Most waits are short.
         sleep((waited / 4).min(POLL_INTERVAL));
     }
@@ -89,9 +87,7 @@ pub fn words(line: &str) -> Command {
 /// Cargo, at the top of the checkout.
 pub fn cargo(arguments: &str) -> Command {
     let mut cargo = words(&format!("cargo {arguments}"));
-    cargo
-        .current_dir(folders::workspace())
-        .env("CARGO_TARGET_DIR", folders::target());
+    cargo.current_dir(folders::workspace()).env("CARGO_TARGET_DIR", folders::target());
     cargo
 }
 
@@ -119,9 +115,7 @@ impl Running {
     }
 
     pub fn wait(&mut self) -> Result<ExitStatus> {
-        wait_until("a program to end", Duration::MAX, || {
-            Ok(self.0.try_wait()?.is_some())
-        })?;
+        wait_until("a program to end", Duration::MAX, || Ok(self.0.try_wait()?.is_some()))?;
         Ok(self.0.wait()?)
     }
 }
@@ -148,9 +142,7 @@ pub trait Run {
 impl Run for Command {
     fn start(&mut self) -> Result<Running> {
         let child = self.spawn();
-        Ok(Running(child.with_context(|| {
-            format!("cannot start `{}`", describe(self))
-        })?))
+        Ok(Running(child.with_context(|| format!("cannot start `{}`", describe(self)))?))
     }
 
     fn run(&mut self) -> Result<()> {
@@ -161,10 +153,7 @@ impl Run for Command {
 
     fn read(&mut self) -> Result<String> {
         let (mut output, mut errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
-        let result = self
-            .stdout(output.try_clone()?)
-            .stderr(errors.try_clone()?)
-            .run();
+        let result = self.stdout(output.try_clone()?).stderr(errors.try_clone()?).run();
         let [output, errors] = [&mut output, &mut errors].map(|file| {
             let mut bytes = Vec::new();
             file.rewind()?;
@@ -178,21 +167,13 @@ impl Run for Command {
     }
 
     fn succeeds(&mut self) -> bool {
-        self.stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .run()
-            .is_ok()
+        self.stdout(Stdio::null()).stderr(Stdio::null()).run().is_ok()
     }
 }
 
 fn describe(command: &Command) -> String {
-    let words = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args());
-    words
-        .map(OsStr::to_string_lossy)
-        .collect::<Vec<_>>()
-        .join(" ")
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
 }
 
 /// Every process that `/proc` lists.
@@ -214,10 +195,7 @@ mod tests {
     fn a_failure_names_the_command_and_shows_what_it_printed() {
         let error = words("ls /no-such-folder").read().unwrap_err().to_string();
         let (summary, printed) = error.split_once('\n').unwrap();
-        assert!(
-            summary.starts_with("`ls /no-such-folder` failed"),
-            "{error}"
-        );
+        assert!(summary.starts_with("`ls /no-such-folder` failed"), "{error}");
         assert!(printed.contains("/no-such-folder"), "{error}");
     }
 

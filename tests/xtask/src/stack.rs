@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process};
 
 use crate::image::Image;
 use crate::node::{self, cgroups};
-use crate::prerequisites::is_root;
+
 use crate::process::{Run, announce, cargo, forget_interrupt, process_ids, wait_until, words};
 use crate::servers::{START_PATIENCE, log_tail};
 use crate::{folders, packages};
@@ -26,12 +26,17 @@ pub struct Stack {
 impl Stack {
     /// The instance that the environment names. It fails where no stack can run.
     pub fn locate() -> Result<Self> {
-        ensure!(cfg!(target_os = "linux"), "the Kubernetes node needs Linux");
-        ensure!(is_root(), "the Kubernetes node needs root");
+        node::ensure_possible()?;
         let default = folders::cache()?.join("stack");
-        Ok(Self {
-            folder: folders::from_environment("WEIRGATE_STATE").unwrap_or(default),
-        })
+        Ok(Self::at(folders::from_environment("WEIRGATE_STATE").unwrap_or(default)))
+    }
+
+    pub fn at(folder: PathBuf) -> Self {
+        Self { folder }
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// All that is removed when the stack stops.
@@ -114,9 +119,7 @@ impl Stack {
 
     /// Starts the stack for as long as the result is kept. One that was up already stays up.
     pub fn borrow(&self) -> Result<Loan<'_>> {
-        let loan = Loan {
-            to_stop: (!self.is_up()).then_some(self),
-        };
+        let loan = Loan { to_stop: (!self.is_up()).then_some(self) };
         self.start()?;
         Ok(loan)
     }
@@ -125,11 +128,8 @@ impl Stack {
         folders::recreate(&self.logs())?;
         let log = self.log("node");
         let output = File::create(&log)?;
-        let mut node = node::start_command()?
-            .stdin(Stdio::null())
-            .stdout(output.try_clone()?)
-            .stderr(output)
-            .spawn()?;
+        let mut node =
+            node::start_command(self)?.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
         let booted = wait_until("the stack", 2 * START_PATIENCE, || {
             if node.try_wait()?.is_some() {
                 bail!("the stack did not start. {}", log_tail(&log));
@@ -146,39 +146,30 @@ impl Stack {
     pub fn deploy(&self, image: &Image) -> Result<()> {
         let _lock = self.lock()?;
         announce(&format!("Installing the chart with {}", image.name()));
-        node::import_image(self.enter("--mount", "ctr")?, &image.archive)?;
+        node::import_image(self.enter("--mount", &words("ctr"))?, &image.archive)?;
         folders::write(&self.image_file(), image.name())?;
 
-        let mut helm = self.command("helm")?;
+        let mut helm = words("helm upgrade --install weirgate charts/weirgate");
         helm.current_dir(folders::workspace())
-            .args(["upgrade", "--install", "weirgate", "charts/weirgate"])
-            .args([
-                "--namespace",
-                "weirgate-system",
-                "--create-namespace",
-                "--wait",
-            ])
-            .arg(format!(
-                "--set-string=image.repository={}",
-                image.repository
-            ))
+            .args(["--namespace", "weirgate-system", "--create-namespace", "--wait"])
+            .arg(format!("--set-string=image.repository={}", image.repository))
             .arg(format!("--set-string=image.tag={}", image.tag));
         let values = folders::workspace().join("tests/xtask/chart-values.yaml");
         if values.exists() {
             helm.arg("--values").arg(values);
         }
-        helm.read()?;
+        self.inside(&helm)?.read()?;
         Ok(())
     }
 
-    /// A command that runs in the node's network, with the servers' addresses in its environment.
+    /// `command`, run in the node's network, with the servers' addresses in its environment.
     /// Its files, processes and working folder are the caller's.
-    pub fn command(&self, program: &str) -> Result<Command> {
-        let mut command = self.enter("--net", program)?;
-        if program == "cargo" {
+    pub fn inside(&self, command: &Command) -> Result<Command> {
+        if command.get_program() == "cargo" {
             // It could not download anything from in there.
             cargo("fetch --target host-tuple").read()?;
         }
+        let mut command = self.enter("--net", command)?;
         command.envs(self.client_environment()?).envs([
             ("NODE_IP", node::IP.to_string()),
             ("KAFKA", node::KAFKA.to_string()),
@@ -214,11 +205,15 @@ impl Stack {
         ])
     }
 
-    fn enter(&self, namespace: &str, program: &str) -> Result<Command> {
+    fn enter(&self, namespace: &str, inner: &Command) -> Result<Command> {
         let init = self.init_process().filter(|_| self.is_up());
         let init = init.context("the stack is not up; start it with `cargo xtask up`")?;
         let mut command = words(&format!("nsenter --target {init} {namespace} --"));
-        command.arg(program);
+        command.arg(inner.get_program()).args(inner.get_args());
+        command.envs(inner.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        if let Some(folder) = inner.get_current_dir() {
+            command.current_dir(folder);
+        }
         Ok(command)
     }
 
@@ -232,25 +227,16 @@ impl Stack {
     fn tear_down(&self) -> Result<()> {
         if let Some(init) = self.init_process() {
             announce("Stopping the stack");
-            let network = |pid: Pid| {
-                fs::read_link(Path::new("/proc").join(pid.to_string()).join("ns/net")).ok()
-            };
+            let network = |pid: Pid| fs::read_link(Path::new("/proc").join(pid.to_string()).join("ns/net")).ok();
             let inside = network(init);
-            ensure!(
-                inside != network(getpid()),
-                "the stack cannot be stopped from inside `cargo xtask exec`"
-            );
-            let members: Vec<_> = process_ids()?
-                .filter(|pid| inside.is_some() && network(*pid) == inside)
-                .collect();
+            ensure!(inside != network(getpid()), "the stack cannot be stopped from inside `cargo xtask exec`");
+            let members: Vec<_> = process_ids()?.filter(|pid| inside.is_some() && network(*pid) == inside).collect();
             for pid in members {
                 // It may have ended with the first process already.
                 let _ = kill_process(pid, Signal::KILL);
             }
         }
-        wait_until("the stack's processes to end", STOP_PATIENCE, || {
-            Ok(cgroups::remove(&self.cgroup_list()).is_ok())
-        })?;
+        wait_until("the stack's processes to end", STOP_PATIENCE, || Ok(cgroups::remove(&self.cgroup_list()).is_ok()))?;
         folders::remove(&self.data())
     }
 }

@@ -37,14 +37,9 @@ fn own_hierarchies() -> Result<Vec<Hierarchy>> {
 }
 
 fn parse_hierarchies(table: &str) -> Vec<Hierarchy> {
-    let rows = table
-        .lines()
-        .filter_map(|line| line.split_once(':')?.1.split_once(":/"));
+    let rows = table.lines().filter_map(|line| line.split_once(':')?.1.split_once(":/"));
     rows.filter(|(controllers, _)| !controllers.is_empty())
-        .map(|(controllers, path)| Hierarchy {
-            controllers: controllers.to_owned(),
-            own_cgroup: path.to_owned(),
-        })
+        .map(|(controllers, path)| Hierarchy { controllers: controllers.to_owned(), own_cgroup: path.to_owned() })
         .collect()
 }
 
@@ -54,15 +49,10 @@ pub fn enter_new(list: &Path) -> Result<()> {
         // Version 2 gives no controllers to the children of a cgroup that holds processes.
         vec![PathBuf::from(ROOT)]
     } else {
-        own_hierarchies()?
-            .iter()
-            .map(|it| it.mount_point().join(&it.own_cgroup))
-            .collect()
+        own_hierarchies()?.iter().map(|it| it.mount_point().join(&it.own_cgroup)).collect()
     };
     let name = format!("weirgate-{:08x}", fastrand::u32(..));
-    let lines = parents
-        .iter()
-        .map(|parent| format!("{}\n", parent.join(&name).display()));
+    let lines = parents.iter().map(|parent| format!("{}\n", parent.join(&name).display()));
     folders::write(list, lines.collect::<String>())?;
 
     for parent in parents {
@@ -93,17 +83,10 @@ pub fn mount() -> Result<()> {
     }
     mount_scratch(ROOT)?;
     for hierarchy in hierarchies {
-        let none = if hierarchy.controllers.starts_with("name=") {
-            "none,"
-        } else {
-            ""
-        };
-        words(&format!(
-            "mount --mkdir -t cgroup -o {none}{} cgroup",
-            hierarchy.controllers
-        ))
-        .arg(hierarchy.mount_point())
-        .run()?;
+        let none = if hierarchy.controllers.starts_with("name=") { "none," } else { "" };
+        words(&format!("mount --mkdir -t cgroup -o {none}{} cgroup", hierarchy.controllers))
+            .arg(hierarchy.mount_point())
+            .run()?;
     }
     Ok(())
 }
@@ -112,27 +95,16 @@ fn mount_version_2() -> Result<()> {
     words(&format!("mount -t cgroup2 cgroup2 {ROOT}")).run()?;
     let root = Path::new(ROOT);
     // The root hands its controllers on only once it holds no process.
-    folders::write(
-        &root.join("servers/cgroup.procs"),
-        std::process::id().to_string(),
-    )?;
+    folders::write(&root.join("servers/cgroup.procs"), std::process::id().to_string())?;
     let controllers = folders::read(&root.join("cgroup.controllers"))?;
-    let enable = controllers
-        .split_whitespace()
-        .map(|name| format!("+{name} "));
-    folders::write(
-        &root.join("cgroup.subtree_control"),
-        enable.collect::<String>(),
-    )
+    let enable = controllers.split_whitespace().map(|name| format!("+{name} "));
+    folders::write(&root.join("cgroup.subtree_control"), enable.collect::<String>())
 }
 
 /// Removes the cgroups noted in `list`. It fails while they hold processes.
 pub fn remove(list: &Path) -> Result<()> {
     let list = fs::read_to_string(list).unwrap_or_default();
-    list.lines()
-        .map(Path::new)
-        .filter(|cgroup| cgroup.exists())
-        .try_for_each(remove_tree)
+    list.lines().map(Path::new).filter(|cgroup| cgroup.exists()).try_for_each(remove_tree)
 }
 
 fn remove_tree(cgroup: &Path) -> Result<()> {
@@ -152,17 +124,7 @@ mod tests {
     #[test]
     fn joint_and_named_hierarchies_are_found_and_the_unified_one_is_left_out() {
         let found = parse_hierarchies("3:name=systemd:/\n2:cpu,cpuacct:/jobs/a:b\n0::/user\n");
-        let paths: Vec<_> = found
-            .iter()
-            .map(|it| it.mount_point().join(&it.own_cgroup))
-            .collect();
-        assert_eq!(
-            paths,
-            [
-                "/sys/fs/cgroup/systemd",
-                "/sys/fs/cgroup/cpu,cpuacct/jobs/a:b"
-            ]
-            .map(Path::new)
-        );
+        let paths: Vec<_> = found.iter().map(|it| it.mount_point().join(&it.own_cgroup)).collect();
+        assert_eq!(paths, ["/sys/fs/cgroup/systemd", "/sys/fs/cgroup/cpu,cpuacct/jobs/a:b"].map(Path::new));
     }
 }

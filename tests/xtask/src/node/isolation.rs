@@ -37,11 +37,7 @@ pub fn isolate(data: &Path) -> Result<()> {
         }
     }
     std::fs::write("/proc/sys/kernel/hostname", NAME)?;
-    cover(
-        "/etc/hosts",
-        &format!("127.0.0.1 localhost\n{IP} {NAME}\n"),
-        &stand_ins,
-    )?;
+    cover("/etc/hosts", &format!("127.0.0.1 localhost\n{IP} {NAME}\n"), &stand_ins)?;
 
     for step in [
         "link set lo up".to_owned(),

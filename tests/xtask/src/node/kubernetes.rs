@@ -16,10 +16,7 @@ use crate::{folders, image, packages};
 
 /// Starts Kubernetes and waits until it can run pods.
 pub fn start(stack: &Stack) -> Result<Vec<Server>> {
-    let cluster = Cluster {
-        stack,
-        folder: stack.data().join("kubernetes"),
-    };
+    let cluster = Cluster { stack, folder: stack.data().join("kubernetes") };
     folders::create(&cluster.folder)?;
     cluster.make_credentials()?;
     let mut servers = Vec::from(cluster.start_api()?);
@@ -44,17 +41,9 @@ impl Cluster<'_> {
             kubeadm.arg("--cert-dir").arg(self.folder.join("pki"));
             anyhow::Ok(kubeadm)
         };
-        init("certs all")?
-            .args(["--service-cidr", SERVICE_NETWORK])
-            .read()?;
-        init("kubeconfig super-admin")?
-            .arg("--kubeconfig-dir")
-            .arg(&self.folder)
-            .read()?;
-        folders::copy(
-            &self.folder.join("super-admin.conf"),
-            &self.stack.kubeconfig(),
-        )
+        init("certs all")?.args(["--service-cidr", SERVICE_NETWORK]).read()?;
+        init("kubeconfig super-admin")?.arg("--kubeconfig-dir").arg(&self.folder).read()?;
+        folders::copy(&self.folder.join("super-admin.conf"), &self.stack.kubeconfig())
     }
 
     fn start_api(&self) -> Result<[Server; 2]> {
@@ -76,8 +65,7 @@ impl Cluster<'_> {
     }
 
     fn start_controllers(&self) -> Result<[Server; 2]> {
-        let scheduler =
-            self.start("kube-scheduler --kubeconfig super-admin.conf --leader-elect=false")?;
+        let scheduler = self.start("kube-scheduler --kubeconfig super-admin.conf --leader-elect=false")?;
         let mut controllers = self.start(
             "kube-controller-manager --kubeconfig super-admin.conf --leader-elect=false
              --root-ca-file pki/ca.crt --service-account-private-key-file pki/sa.key",
@@ -111,31 +99,22 @@ impl Cluster<'_> {
     }
 
     fn start_node(&self) -> Result<[Server; 2]> {
-        folders::write(
-            &self.folder.join("kubelet.yaml"),
-            include_str!("../../config/kubelet.yaml"),
-        )?;
+        folders::write(&self.folder.join("kubelet.yaml"), include_str!("../../config/kubelet.yaml"))?;
         // The zeros leave the kernel's connection tracking as it is.
         let proxy = self.start(
             "kube-proxy --kubeconfig super-admin.conf --proxy-mode iptables --oom-score-adj 0
              --conntrack-max-per-core 0 --conntrack-tcp-timeout-established 0
              --conntrack-tcp-timeout-close-wait 0",
         )?;
-        let mut kubelet = self.start(&format!(
-            "kubelet --kubeconfig super-admin.conf --config kubelet.yaml --node-ip {IP}"
-        ))?;
-        self.wait_for(
-            &mut kubelet,
-            &format!("kubectl wait node/{NAME} --for condition=Ready --timeout 5s"),
-        )?;
+        let mut kubelet =
+            self.start(&format!("kubelet --kubeconfig super-admin.conf --config kubelet.yaml --node-ip {IP}"))?;
+        self.wait_for(&mut kubelet, &format!("kubectl wait node/{NAME} --for condition=Ready --timeout 5s"))?;
         Ok([proxy, kubelet])
     }
 
     fn command(&self, line: &str) -> Result<Command> {
         let mut command = words(line);
-        command
-            .current_dir(&self.folder)
-            .envs(self.stack.client_environment()?);
+        command.current_dir(&self.folder).envs(self.stack.client_environment()?);
         Ok(command)
     }
 
@@ -153,8 +132,6 @@ impl Cluster<'_> {
 
 /// Gives the node an image, through a `ctr` that reaches the node's containerd.
 pub fn import_image(mut ctr: Command, archive: &Path) -> Result<()> {
-    ctr.args(["--namespace", "k8s.io", "images", "import", "-"])
-        .stdin(File::open(archive)?)
-        .read()?;
+    ctr.args(["--namespace", "k8s.io", "images", "import", "-"]).stdin(File::open(archive)?).read()?;
     Ok(())
 }

@@ -12,12 +12,13 @@ use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use rustix::process::{Pid, WaitOptions, waitpid};
 
 pub use self::kubernetes::import_image;
 use crate::folders;
-use crate::process::{process_ids, words};
+use crate::prerequisites::is_root;
+use crate::process::{Run, process_ids, words};
 use crate::servers::kafka::{Broker, Security, Settings};
 use crate::servers::search::Distribution;
 use crate::servers::{Server, Tuning, credentials};
@@ -43,21 +44,28 @@ pub const OPENSEARCH: SocketAddr = SocketAddr::new(IP, 9200);
 pub const ELASTICSEARCH: SocketAddr = SocketAddr::new(IP, 9201);
 pub const SECURE_SEARCH: SocketAddr = SocketAddr::new(IP, 9202);
 
+/// Fails, with the reason, where no node can be started.
+pub fn ensure_possible() -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "the Kubernetes node needs Linux");
+    ensure!(is_root(), "the Kubernetes node needs root");
+    ensure!(
+        words("unshare --mount true").succeeds(),
+        "the Kubernetes node needs namespaces, which root may not make here"
+    );
+    Ok(())
+}
+
 /// The command that starts a node, detached from the terminal.
-pub fn start_command() -> Result<Command> {
+pub fn start_command(stack: &Stack) -> Result<Command> {
     let mut command = words("setsid unshare --mount --net --uts --ipc --pid --fork --kill-child");
-    command.arg(std::env::current_exe()?).arg(ENTER_CGROUPS);
+    command.arg(std::env::current_exe()?).arg(ENTER_CGROUPS).arg(stack.folder());
     Ok(command)
 }
 
 /// Enters new cgroups and becomes [`init`], in a cgroup namespace whose root they are.
 pub fn enter_cgroups(stack: &Stack) -> Result<()> {
     cgroups::enter_new(&stack.cgroup_list())?;
-    Err(words("unshare --cgroup")
-        .arg(std::env::current_exe()?)
-        .arg(INIT)
-        .exec()
-        .into())
+    Err(words("unshare --cgroup").arg(std::env::current_exe()?).arg(INIT).arg(stack.folder()).exec().into())
 }
 
 /// Starts everything and keeps it running.
@@ -72,11 +80,7 @@ pub fn init(stack: &Stack) -> Result<()> {
     };
     let mut searches = [
         search(Distribution::opensearch()?, "opensearch", OPENSEARCH)?,
-        search(
-            Distribution::elasticsearch()?,
-            "elasticsearch",
-            ELASTICSEARCH,
-        )?,
+        search(Distribution::elasticsearch()?, "elasticsearch", ELASTICSEARCH)?,
         Distribution::elasticsearch()?.start_secured(
             &data.join("secure-search"),
             &stack.log("secure-search"),
@@ -89,12 +93,7 @@ pub fn init(stack: &Stack) -> Result<()> {
         log: &stack.log("kafka"),
         address: KAFKA,
         tuning: Tuning::Frugal,
-        security: Some(Security {
-            pki: &pki,
-            tls: KAFKA_TLS,
-            mutual_tls: KAFKA_MTLS,
-            sasl: KAFKA_SASL,
-        }),
+        security: Some(Security { pki: &pki, tls: KAFKA_TLS, mutual_tls: KAFKA_MTLS, sasl: KAFKA_SASL }),
         properties: "",
     })?;
     let mut servers = kubernetes::start(stack)?;
@@ -121,11 +120,7 @@ fn supervise(servers: &mut [Server]) -> Result<()> {
             }
         }
         // Waiting for "any child" would take the servers' exit codes too.
-        let others = process_ids()?.filter(|pid| {
-            servers
-                .iter()
-                .all(|it| Pid::from_child(&it.process.0) != *pid)
-        });
+        let others = process_ids()?.filter(|pid| servers.iter().all(|it| Pid::from_child(&it.process.0) != *pid));
         for pid in others {
             // This fails for a process that is not our child, which is then not ours to collect.
             let _ = waitpid(Some(pid), WaitOptions::NOHANG);

@@ -16,25 +16,17 @@ pub struct User {
 }
 
 /// May do everything.
-pub const APP: User = User {
-    name: "app",
-    password: "app-secret",
-};
+pub const APP: User = User { name: "app", password: "app-secret" };
 /// Can log in to Kafka, and may do nothing there.
-pub const NOBODY: User = User {
-    name: "nobody",
-    password: "nobody-secret",
-};
+pub const NOBODY: User = User { name: "nobody", password: "nobody-secret" };
 
 /// Fills `folder` with `NAME.crt` and `NAME.key` for two unrelated authorities, a client of each,
 /// and a server that is known only as `host`.
 pub fn make_certificates(folder: &Path, host: IpAddr) -> Result<()> {
-    const AUTHORITY: &str =
-        "-addext basicConstraints=critical,CA:true -addext keyUsage=keyCertSign";
+    const AUTHORITY: &str = "-addext basicConstraints=critical,CA:true -addext keyUsage=keyCertSign";
     const CLIENT: &str = "-addext extendedKeyUsage=clientAuth";
     let server = format!("-addext extendedKeyUsage=serverAuth -addext subjectAltName=IP:{host}");
-    let signed_by =
-        |ca: &str, extensions: &str| format!("-CA {ca}.crt -CAkey {ca}.key {extensions}");
+    let signed_by = |ca: &str, extensions: &str| format!("-CA {ca}.crt -CAkey {ca}.key {extensions}");
 
     folders::recreate(folder)?;
     for (name, subject, options) in [
@@ -51,13 +43,9 @@ pub fn make_certificates(folder: &Path, host: IpAddr) -> Result<()> {
         ))
         .current_dir(folder)
         .read()?;
-        fs::set_permissions(
-            folder.join(format!("{name}.key")),
-            Permissions::from_mode(0o644),
-        )?;
+        fs::set_permissions(folder.join(format!("{name}.key")), Permissions::from_mode(0o644))?;
     }
     // Kafka wants the key and the certificate in one file.
-    let both =
-        folders::read(&folder.join("server.key"))? + &folders::read(&folder.join("server.crt"))?;
+    let both = folders::read(&folder.join("server.key"))? + &folders::read(&folder.join("server.crt"))?;
     folders::write(&folder.join("server.pem"), both)
 }

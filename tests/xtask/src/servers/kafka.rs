@@ -44,24 +44,13 @@ impl Broker {
         let properties = settings.folder.join("server.properties");
         folders::write(&properties, settings.server_properties()?)?;
         tool("kafka.tools.StorageTool")?
-            .args([
-                "format",
-                "--ignore-formatted",
-                "--cluster-id",
-                CLUSTER_ID,
-                "--config",
-            ])
+            .args(["format", "--ignore-formatted", "--cluster-id", CLUSTER_ID, "--config"])
             .arg(&properties)
             .args(settings.security.iter().flat_map(|_| scram_users()))
             .read()?;
         let mut broker = java(settings.tuning)?;
-        broker
-            .args(["-Dlog4j2.level=WARN", "kafka.Kafka"])
-            .arg(properties);
-        Ok(Self {
-            server: Server::start(broker, settings.log)?,
-            address: settings.address,
-        })
+        broker.args(["-Dlog4j2.level=WARN", "kafka.Kafka"]).arg(properties);
+        Ok(Self { server: Server::start(broker, settings.log)?, address: settings.address })
     }
 
     /// On a ready broker with [`Security`], lets everyone but [`NOBODY`] do everything.
@@ -71,26 +60,20 @@ impl Broker {
              --operation All --cluster --topic * --group * --transactional-id *",
             self.address, NOBODY.name
         );
-        tool("org.apache.kafka.tools.AclCommand")?
-            .args(rules.split_whitespace())
-            .read()?;
+        tool("org.apache.kafka.tools.AclCommand")?.args(rules.split_whitespace()).read()?;
         Ok(())
     }
 
     pub fn wait_ready(&mut self) -> Result<()> {
         // Kafka opens its listeners last.
-        self.server
-            .wait_until(|| TcpStream::connect(self.address).is_ok())
+        self.server.wait_until(|| TcpStream::connect(self.address).is_ok())
     }
 }
 
 impl Settings<'_> {
     fn server_properties(&self) -> Result<String> {
         let controller = free_address(Ipv4Addr::LOCALHOST.into())?;
-        let mut listeners = vec![
-            ("PLAINTEXT", "PLAINTEXT", self.address),
-            ("CONTROLLER", "PLAINTEXT", controller),
-        ];
+        let mut listeners = vec![("PLAINTEXT", "PLAINTEXT", self.address), ("CONTROLLER", "PLAINTEXT", controller)];
         let mut sections = vec![include_str!("../../config/kafka.properties").to_owned()];
         if self.tuning == Tuning::Frugal {
             sections.push(include_str!("../../config/kafka-frugal.properties").to_owned());
@@ -105,9 +88,7 @@ impl Settings<'_> {
         }
         let (addresses, protocols): (Vec<_>, Vec<_>) = listeners
             .iter()
-            .map(|(name, protocol, address)| {
-                (format!("{name}://{address}"), format!("{name}:{protocol}"))
-            })
+            .map(|(name, protocol, address)| (format!("{name}://{address}"), format!("{name}:{protocol}")))
             .unzip();
         sections.extend([
             format!("listeners={}", addresses.join(",")),
@@ -131,12 +112,8 @@ impl Security<'_> {
 
 fn scram_users() -> impl Iterator<Item = String> {
     [256, 512].into_iter().flat_map(|bits| {
-        [APP, NOBODY].map(|user| {
-            format!(
-                "--add-scram=SCRAM-SHA-{bits}=[name={},password={}]",
-                user.name, user.password
-            )
-        })
+        [APP, NOBODY]
+            .map(|user| format!("--add-scram=SCRAM-SHA-{bits}=[name={},password={}]", user.name, user.password))
     })
 }
 
@@ -150,9 +127,7 @@ impl PrivateBroker {
     /// Starts a broker on a free port of `host` and waits until it is ready. `properties` are
     /// further lines of `server.properties`.
     pub fn start(host: IpAddr, properties: &[&str]) -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("weirgate-kafka-")
-            .tempdir()?;
+        let folder = tempfile::Builder::new().prefix("weirgate-kafka-").tempdir()?;
         // A restarted broker is refused until the session of the killed one has run out.
         let properties = format!("broker.session.timeout.ms=3000\n{}", properties.join("\n"));
         let mut broker = Broker::start(&Settings {
@@ -164,10 +139,7 @@ impl PrivateBroker {
             properties: &properties,
         })?;
         broker.wait_ready()?;
-        Ok(Self {
-            broker,
-            _folder: folder,
-        })
+        Ok(Self { broker, _folder: folder })
     }
 
     pub fn address(&self) -> SocketAddr {
@@ -199,6 +171,21 @@ impl Drop for PrivateBroker {
     }
 }
 
+/// The command that creates a topic.
+pub fn create_topic(broker: SocketAddr, topic: &str, partitions: u32) -> Result<Command> {
+    let mut create = tool("org.apache.kafka.tools.TopicCommand")?;
+    create.args([
+        "--bootstrap-server",
+        &broker.to_string(),
+        "--create",
+        "--topic",
+        topic,
+        "--partitions",
+        &partitions.to_string(),
+    ]);
+    Ok(create)
+}
+
 /// One of Kafka's own tools, such as `org.apache.kafka.tools.TopicCommand`.
 pub fn tool(class: &str) -> Result<Command> {
     let mut tool = java(Tuning::Frugal)?;
@@ -208,8 +195,6 @@ pub fn tool(class: &str) -> Result<Command> {
 
 fn java(tuning: Tuning) -> Result<Command> {
     let mut java = command("java");
-    java.args(tuning.java_options().split(' '))
-        .arg("-cp")
-        .arg(packages::kafka_classpath()?);
+    java.args(tuning.java_options().split(' ')).arg("-cp").arg(packages::kafka_classpath()?);
     Ok(java)
 }

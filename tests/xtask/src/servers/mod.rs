@@ -30,9 +30,7 @@ pub enum Tuning {
 impl Tuning {
     fn java_options(self) -> &'static str {
         match self {
-            Self::Frugal => {
-                "-Xms256m -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m"
-            }
+            Self::Frugal => "-Xms256m -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=128m",
             Self::Throughput => "-Xms2g -Xmx2g -XX:+UseG1GC",
         }
     }
@@ -49,15 +47,8 @@ impl Server {
     pub fn start(mut command: Command, log: &Path) -> Result<Self> {
         folders::write(log, "")?;
         let output = File::options().append(true).open(log)?;
-        command
-            .stdin(Stdio::null())
-            .stdout(output.try_clone()?)
-            .stderr(output);
-        Ok(Self {
-            process: command.start()?,
-            command,
-            log: log.to_owned(),
-        })
+        command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        Ok(Self { process: command.start()?, command, log: log.to_owned() })
     }
 
     pub fn pid(&self) -> u32 {

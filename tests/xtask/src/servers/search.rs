@@ -50,45 +50,19 @@ impl Distribution {
 
     pub fn opensearch() -> Result<Self> {
         let (home, java_home) = packages::opensearch()?;
-        Ok(Self {
-            program: "opensearch",
-            variable_prefix: "OPENSEARCH",
-            home,
-            java_home,
-            default_settings: "",
-        })
+        Ok(Self { program: "opensearch", variable_prefix: "OPENSEARCH", home, java_home, default_settings: "" })
     }
 
     /// Starts an empty node in `folder`, open to all, and returns before it is ready.
-    pub fn start(
-        &self,
-        folder: &Path,
-        log: &Path,
-        address: SocketAddr,
-        tuning: Tuning,
-    ) -> Result<Search> {
+    pub fn start(&self, folder: &Path, log: &Path, address: SocketAddr, tuning: Tuning) -> Result<Search> {
         self.configure(folder, address, tuning, self.default_settings)?;
-        Ok(Search {
-            server: self.launch(folder, log)?,
-            client: Client::plain(address),
-        })
+        Ok(Search { server: self.launch(folder, log)?, client: Client::plain(address) })
     }
 
     /// Starts an empty Elasticsearch that takes only HTTPS and knows the superuser [`APP`], and
     /// returns before it is ready.
-    pub fn start_secured(
-        &self,
-        folder: &Path,
-        log: &Path,
-        address: SocketAddr,
-        pki: &Path,
-    ) -> Result<Search> {
-        self.configure(
-            folder,
-            address,
-            Tuning::Frugal,
-            include_str!("../../config/search-secured.yaml"),
-        )?;
+    pub fn start_secured(&self, folder: &Path, log: &Path, address: SocketAddr, pki: &Path) -> Result<Search> {
+        self.configure(folder, address, Tuning::Frugal, include_str!("../../config/search-secured.yaml"))?;
         for file in ["ca.crt", "server.crt", "server.key"] {
             folders::copy(&pki.join(file), &folder.join("config").join(file))?;
         }
@@ -101,45 +75,25 @@ impl Distribution {
             "--user".to_owned(),
             format!("{}:{}", APP.name, APP.password),
         ];
-        let client = Client {
-            url: format!("https://{address}"),
-            curl_options,
-        };
-        Ok(Search {
-            server: self.launch(folder, log)?,
-            client,
-        })
+        let client = Client { url: format!("https://{address}"), curl_options };
+        Ok(Search { server: self.launch(folder, log)?, client })
     }
 
-    fn configure(
-        &self,
-        folder: &Path,
-        address: SocketAddr,
-        tuning: Tuning,
-        settings: &str,
-    ) -> Result<()> {
+    fn configure(&self, folder: &Path, address: SocketAddr, tuning: Tuning, settings: &str) -> Result<()> {
         folders::recreate(folder)?;
         folders::create(&folder.join("tmp"))?;
-        words("cp -R")
-            .arg(self.home.join("config"))
-            .arg(folder)
-            .run()?;
+        words("cp -R").arg(self.home.join("config")).arg(folder).run()?;
         let config = folder.join("config");
         let common = include_str!("../../config/search.yaml")
             .replace("{folder}", &folder.to_string_lossy())
             .replace("{host}", &address.ip().to_string())
             .replace("{port}", &address.port().to_string());
-        folders::write(
-            &config.join(format!("{}.yml", self.program)),
-            common + settings,
-        )?;
+        folders::write(&config.join(format!("{}.yml", self.program)), common + settings)?;
 
         // The tuning chooses heap and collector, and the log of collections is of no use here.
         let jvm_options = config.join("jvm.options");
         let shipped = folders::read(&jvm_options)?;
-        let kept = shipped
-            .lines()
-            .filter(|line| !["-Xm", "-Xlog", "G1"].iter().any(|it| line.contains(it)));
+        let kept = shipped.lines().filter(|line| !["-Xm", "-Xlog", "G1"].iter().any(|it| line.contains(it)));
         let options: Vec<_> = kept.chain(tuning.java_options().split(' ')).collect();
         folders::write(&jvm_options, options.join("\n"))
     }
@@ -159,9 +113,7 @@ impl Distribution {
             .env(variable("JAVA_HOME"), &self.java_home);
         // Both servers refuse to run as root.
         if is_root() {
-            words(&format!("chown -R {UNPRIVILEGED}:{UNPRIVILEGED}"))
-                .arg(folder)
-                .run()?;
+            words(&format!("chown -R {UNPRIVILEGED}:{UNPRIVILEGED}")).arg(folder).run()?;
             program.uid(UNPRIVILEGED).gid(UNPRIVILEGED);
         }
         Ok(program)
@@ -177,26 +129,32 @@ impl Search {
 
 impl Client {
     pub fn plain(address: SocketAddr) -> Self {
-        Self {
-            url: format!("http://{address}"),
-            curl_options: Vec::new(),
-        }
+        Self { url: format!("http://{address}"), curl_options: Vec::new() }
     }
 
     /// A request that fails unless the reply is a success.
     pub fn curl(&self, path: &str) -> Command {
-        let mut curl =
-            words("curl --silent --show-error --fail-with-body --noproxy * --max-time 120");
-        curl.args(&self.curl_options)
-            .arg(format!("{}{path}", self.url));
+        let mut curl = words("curl --silent --show-error --fail-with-body --noproxy * --max-time 120");
+        curl.args(&self.curl_options).arg(format!("{}{path}", self.url));
         curl
     }
 }
 
+/// How many documents a search of `index` finds now. `get` requests a path from the server.
+pub fn count(index: &str, get: impl Fn(&str) -> Result<String>) -> Result<u64> {
+    get(&format!("/{index}/_refresh"))?;
+    number_at("/count", &get(&format!("/{index}/_count"))?)
+}
+
+/// The number that a JSON pointer names in a reply.
+pub fn number_at(pointer: &str, reply: &str) -> Result<u64> {
+    let json: serde_json::Value = serde_json::from_str(reply)?;
+    let number = json.pointer(pointer).and_then(serde_json::Value::as_u64);
+    number.with_context(|| format!("no {pointer} in {reply}"))
+}
+
 fn java_home() -> Result<PathBuf> {
-    let settings = words("java -XshowSettings:properties -version")
-        .output()?
-        .stderr;
+    let settings = words("java -XshowSettings:properties -version").output()?.stderr;
     String::from_utf8_lossy(&settings)
         .lines()
         .find_map(|line| line.trim().strip_prefix("java.home = "))
