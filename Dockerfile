@@ -1,0 +1,14 @@
+FROM rust:1.95-bookworm AS build
+WORKDIR /src
+COPY . .
+# The task gathers both programs, their shared libraries and the CA bundle under image/root.
+RUN --mount=type=cache,target=/usr/local/cargo/registry \
+    --mount=type=cache,target=/src/target \
+    cargo xtask image && cp -a target/image/root /image
+
+FROM scratch
+COPY --from=build /image /
+ENV PATH=/usr/local/bin \
+    SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
+USER 65532:65532
+ENTRYPOINT ["weirgate"]
