@@ -1,0 +1,108 @@
+//! What a user asks for. Doc comments here are the text of `kubectl explain`.
+
+mod credential;
+mod delivery;
+mod http;
+mod kafka;
+mod pod;
+mod sink;
+mod source;
+
+pub use credential::*;
+pub use delivery::*;
+pub use http::*;
+pub use kafka::*;
+pub use pod::*;
+pub use sink::*;
+pub use source::*;
+
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::status::KafkaConnectorStatus;
+
+/// Moves records from a source to a sink, in pods of its own.
+#[derive(Clone, Debug, CustomResource, Deserialize, Serialize, JsonSchema)]
+#[kube(
+    group = "weirgate.dev",
+    version = "v1alpha1",
+    kind = "KafkaConnector",
+    shortname = "kconn",
+    namespaced,
+    status = "KafkaConnectorStatus",
+    doc = "Moves records from a source to a sink, and shows where the data stands."
+)]
+#[serde(rename_all = "camelCase")]
+pub struct KafkaConnectorSpec {
+    /// How many pods share the partitions. At 0, one idle pod keeps measuring the lag.
+    #[serde(default = "one_replica")]
+    #[schemars(range(min = 0, max = 1000))]
+    pub replicas: i32,
+    /// `Running` delivers. `Paused` keeps the group's offsets alive and measures lag, but reads
+    /// nothing. `Stopped` leaves no pod.
+    #[serde(default)]
+    pub state: State,
+    /// The Kafka cluster that holds the source topics and the dead letters.
+    pub kafka: KafkaCluster,
+    /// Where records come from. Exactly one member.
+    pub source: Source,
+    /// Moves the connector's position, once for each revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replay: Option<Replay>,
+    /// How each document gets its id.
+    #[serde(default)]
+    pub id: Id,
+    /// Where documents go. Exactly one member.
+    pub sink: Sink,
+    /// What happens to a record that can never be delivered. A fault of the destination is not
+    /// such a case: it is retried without limit.
+    #[serde(default)]
+    pub on_record_error: OnRecordError,
+    /// Makes the run finite: it ends when the first of these is met.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Until>,
+    /// Settings of the connector's pods.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pod: Option<Pod>,
+}
+
+fn one_replica() -> i32 {
+    1
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum State {
+    #[default]
+    Running,
+    Paused,
+    Stopped,
+}
+
+impl KafkaConnectorSpec {
+    /// Names what a runner does with records. Runners with different hashes never share a group.
+    pub fn hash(&self) -> String {
+        let behaviour = Self { replicas: 1, pod: None, ..self.clone() };
+        let json = serde_json::to_vec(&behaviour).expect("a spec has only string keys");
+        hex::encode(&Sha256::digest(json)[..5])
+    }
+
+    pub fn deletes_on_tombstone(&self) -> bool {
+        match &self.sink {
+            Sink::Elasticsearch(sink) => {
+                sink.on_tombstone.map_or(self.id.from == IdFrom::Key, |choice| choice == OnTombstone::Delete)
+            }
+            Sink::File(_) => false,
+        }
+    }
+
+    /// Every credential in the spec, so that the operator can mount what they name.
+    pub fn credentials_mut(&mut self) -> Vec<&mut Credential> {
+        let mut found = self.kafka.credentials_mut();
+        if let Some(server) = self.sink.http_server_mut() {
+            found.extend(server.credentials_mut());
+        }
+        found
+    }
+}

@@ -1,0 +1,83 @@
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::HttpServer;
+use crate::syntax::{IndexTemplate, Parsed, Template};
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Sink {
+    /// Indexes documents in Elasticsearch or OpenSearch, through the bulk API.
+    Elasticsearch(Box<ElasticsearchSink>),
+    /// Appends one JSON document per line.
+    File(FileSink),
+}
+
+impl Sink {
+    pub fn http_server(&self) -> Option<&HttpServer> {
+        match self {
+            Self::Elasticsearch(sink) => Some(&sink.server),
+            Self::File(_) => None,
+        }
+    }
+
+    pub(super) fn http_server_mut(&mut self) -> Option<&mut HttpServer> {
+        match self {
+            Self::Elasticsearch(sink) => Some(&mut sink.server),
+            Self::File(_) => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ElasticsearchSink {
+    #[serde(flatten)]
+    pub server: HttpServer,
+    /// The index or alias. It may hold `{topic}`, `{date:%Y.%m.%d}` (the record's timestamp, in
+    /// UTC) and `{field:path}`; their text is put in lower case.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<Parsed<IndexTemplate>>,
+    /// In place of `index`: a data stream, with the same placeholders. A document without
+    /// `@timestamp` gets its record's timestamp.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data_stream: Option<Parsed<IndexTemplate>>,
+    /// `index` replaces the whole document. `upsert` merges the record's fields into it.
+    #[serde(default)]
+    pub write_method: WriteMethod,
+    /// What a record with no value does: `delete`, the default with ids from keys, or `ignore`,
+    /// which counts it as dropped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_tombstone: Option<OnTombstone>,
+    /// The ingest pipeline that documents pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(min = 1))]
+    pub pipeline: Option<String>,
+    /// The value that picks a document's shard, such as `{field:tenant}` or `{key}`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub routing: Option<Parsed<Template>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum WriteMethod {
+    #[default]
+    Index,
+    Upsert,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum OnTombstone {
+    Delete,
+    Ignore,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct FileSink {
+    /// The file to append to, or `-` for standard output.
+    #[schemars(length(min = 1))]
+    pub path: PathBuf,
+}

@@ -1,0 +1,111 @@
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::{Parsed, TopicPattern};
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Source {
+    /// Reads topics as a consumer group. Records of aborted transactions are never read.
+    Kafka(KafkaSource),
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KafkaSource {
+    /// The topics to read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(min = 1, max = 1000))]
+    pub topics: Vec<TopicName>,
+    /// In place of `topics`: a regular expression that must match a topic's whole name. Topics
+    /// made later join in. The dead-letter topic and Kafka's own topics never match.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub topic_pattern: Option<Parsed<TopicPattern>>,
+    /// The consumer group, which holds the offsets. `<namespace>.<name>` unless set, and `<name>`
+    /// outside Kubernetes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024), pattern(r"^[^\x00-\x1f]+$"))]
+    pub group_id: Option<String>,
+    /// Where a new group starts. A topic or partition added later starts at its beginning.
+    #[serde(default)]
+    pub start_from: StartFrom,
+    /// How a key becomes an id: `string` as it is, `json` as the string or number that it holds,
+    /// `bytes` in URL-safe Base64.
+    #[serde(default)]
+    pub key_format: KeyFormat,
+    /// How a value becomes a document: `json` as it is, `string` as `{"message": text}`, `bytes`
+    /// as `{"data": Base64}`.
+    #[serde(default)]
+    pub value_format: ValueFormat,
+    /// For topics of dead letters: ids and index names come from each record's first origin, so
+    /// that it lands where it would have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub redrive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct TopicName(#[schemars(length(max = 249), pattern(r"^[a-zA-Z0-9._-]+$"))] pub String);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum StartFrom {
+    #[default]
+    Earliest,
+    Latest,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum KeyFormat {
+    #[default]
+    String,
+    Json,
+    Bytes,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ValueFormat {
+    #[default]
+    Json,
+    String,
+    Bytes,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+pub struct Replay {
+    /// Raise it to replay again. Each partition's commit records the last revision applied, so
+    /// the same or a lower one does nothing.
+    #[schemars(range(min = 1))]
+    pub revision: i64,
+    /// Goes to the first record at or after this time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<Timestamp>,
+    /// Goes to the oldest record that remains.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub position: Option<ReplayPosition>,
+    /// Goes to these offsets. Other partitions stay where they are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(min = 1, max = 10000))]
+    pub offsets: Vec<Coordinates>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum ReplayPosition {
+    Earliest,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub struct Coordinates {
+    /// The topic.
+    pub topic: TopicName,
+    /// The partition.
+    #[schemars(range(min = 0))]
+    pub partition: i32,
+    /// The record's offset.
+    #[schemars(range(min = 0))]
+    pub offset: i64,
+}
