@@ -154,6 +154,8 @@ impl Stack {
             .args(["--namespace", "weirgate-system", "--create-namespace", "--wait"])
             .arg(format!("--set-string=image.repository={}", image.repository))
             .arg(format!("--set-string=image.tag={}", image.tag));
+        // A test may have scaled or patched what the chart owns.
+        helm.arg("--force-conflicts");
         let values = folders::workspace().join("tests/xtask/chart-values.yaml");
         if values.exists() {
             helm.arg("--values").arg(values);

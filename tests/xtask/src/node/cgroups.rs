@@ -84,7 +84,7 @@ pub fn mount() -> Result<()> {
     mount_scratch(ROOT)?;
     for hierarchy in hierarchies {
         let none = if hierarchy.controllers.starts_with("name=") { "none," } else { "" };
-        words(&format!("mount --mkdir -t cgroup -o {none}{} cgroup", hierarchy.controllers))
+        words(&format!("mount -t cgroup -o X-mount.mkdir,{none}{} cgroup", hierarchy.controllers))
             .arg(hierarchy.mount_point())
             .run()?;
     }

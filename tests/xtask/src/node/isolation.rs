@@ -53,7 +53,7 @@ pub fn isolate(data: &Path) -> Result<()> {
 }
 
 pub fn mount_scratch(folder: &str) -> Result<()> {
-    words(&format!("mount --mkdir -t tmpfs tmpfs {folder}")).run()
+    words(&format!("mount -o X-mount.mkdir -t tmpfs tmpfs {folder}")).run()
 }
 
 /// Shows `contents` in place of `file`.
