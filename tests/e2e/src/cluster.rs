@@ -1,0 +1,1 @@
+//! The operator and its pods, on a real Kubernetes node.
