@@ -9,5 +9,21 @@
 
 #![cfg(test)]
 
+mod bad_records;
+mod chaos;
+mod check;
 mod cluster;
+mod conformance;
+mod destination_faults;
+mod documents;
+mod elasticsearch;
+mod log_shapes;
+mod membership;
+mod memory;
+mod order;
+mod recreated_topic;
+mod replay;
+mod reporting;
+mod source;
 mod support;
+mod until;

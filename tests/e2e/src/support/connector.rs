@@ -21,6 +21,11 @@ impl Connector {
         Self { name: unique("connector"), spec }
     }
 
+    /// A connector whose documents [`Exit::documents`] returns.
+    pub fn to_stdout(topic: &Topic) -> Self {
+        Self::new(topic, json!({"file": {"path": "-"}}))
+    }
+
     /// The same connector with a JSON merge patch applied to its spec: null removes a field.
     pub fn with(&self, patch: Value) -> Self {
         let mut changed = self.clone();
@@ -38,6 +43,10 @@ impl Connector {
 
     pub fn with_id_from(&self, from: &str) -> Self {
         self.with(json!({"id": {"from": from}}))
+    }
+
+    pub fn with_dead_letters(&self, topic: &Topic) -> Self {
+        self.with(json!({"onRecordError": {"action": "deadLetter", "topic": topic.name}}))
     }
 
     /// For tests that wait until the group gives up on a killed or frozen runner.

@@ -1,12 +1,16 @@
+use std::sync::Arc;
+use std::time::Duration;
+
 use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
 use rdkafka::{Offset, TopicPartitionList};
 use serde_json::Value;
 
 use super::kafka::REQUEST_TIMEOUT;
-use super::{Topic, eventually, eventually_eq};
+use super::{Topic, accept, eventually, eventually_eq};
 
 /// A consumer group's place in one topic, seen from outside the group.
 pub struct Group<'a> {
+    name: String,
     topic: &'a Topic,
     client: BaseConsumer,
 }
@@ -15,7 +19,7 @@ impl<'a> Group<'a> {
     pub fn new(name: &str, topic: &'a Topic) -> Self {
         let mut config = topic.kafka.config();
         config.set("group.id", name).set("enable.auto.commit", "false").set("isolation.level", "read_uncommitted");
-        Self { topic, client: config.create().unwrap() }
+        Self { name: name.to_owned(), topic, client: config.create().unwrap() }
     }
 
     fn commits(&self) -> TopicPartitionList {
@@ -33,6 +37,13 @@ impl<'a> Group<'a> {
         let commits = self.commits();
         let commit = commits.find_partition(&self.topic.name, partition);
         commit.and_then(|commit| serde_json::from_str(commit.metadata()).ok()).unwrap_or_default()
+    }
+
+    pub fn members(&self) -> Vec<Member> {
+        let list =
+            eventually("the group's members", || self.client.fetch_group_list(Some(&self.name), REQUEST_TIMEOUT));
+        let members = list.groups().iter().flat_map(|group| group.members());
+        members.map(|member| Member { id: member.id().into(), client_id: member.client_id().into() }).collect()
     }
 
     /// Commits as an outside tool does, which Kafka allows once the group is empty.
@@ -53,5 +64,43 @@ impl<'a> Group<'a> {
     #[track_caller]
     pub fn wait_caught_up(&self) {
         self.wait_for_offsets(&self.topic.ends());
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Member {
+    /// Changes when the member is thrown out and joins again.
+    pub id: String,
+    pub client_id: String,
+}
+
+/// A group member that is not a runner. It commits nothing, and leaves when it is dropped.
+pub struct Stranger(Arc<BaseConsumer>);
+
+impl Stranger {
+    pub const CLIENT_ID: &str = "another-program";
+
+    /// Returns once it holds a partition. `protocol` is `classic` or `consumer`.
+    pub fn join(group: &str, topic: &Topic, protocol: &str) -> Self {
+        let mut config = topic.kafka.config();
+        config.set("group.id", group).set("client.id", Self::CLIENT_ID).set("enable.auto.commit", "false");
+        config.set("group.protocol", protocol);
+        if protocol == "classic" {
+            config.set("partition.assignment.strategy", "cooperative-sticky").set("heartbeat.interval.ms", "500");
+        }
+        let stranger = Self(Arc::new(config.create().unwrap()));
+        stranger.0.subscribe(&[&topic.name]).unwrap();
+        let consumer = Arc::downgrade(&stranger.0);
+        std::thread::spawn(move || {
+            while let Some(consumer) = consumer.upgrade() {
+                consumer.poll(Duration::from_millis(100));
+            }
+        });
+        eventually("the other program's assignment", || accept(stranger.assigned(), |count| *count > 0));
+        stranger
+    }
+
+    pub fn assigned(&self) -> usize {
+        self.0.assignment().unwrap().count()
     }
 }

@@ -3,7 +3,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use futures::executor::block_on;
-use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
+use rdkafka::admin::{
+    AdminClient, AdminOptions, AlterConfig, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
@@ -93,6 +95,11 @@ impl Topic {
         let more = NewPartitions::new(&self.name, partitions as usize);
         block_on(self.kafka.admin.create_partitions([&more], &admin_options())).unwrap().remove(0).unwrap();
         self.wait_for_partitions(partitions);
+    }
+
+    pub fn reset_settings(&self) {
+        let defaults = AlterConfig::new(ResourceSpecifier::Topic(&self.name));
+        block_on(self.kafka.admin.alter_configs([&defaults], &admin_options())).unwrap().remove(0).unwrap();
     }
 
     /// Does what retention does.

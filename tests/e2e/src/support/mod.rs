@@ -4,6 +4,7 @@
 mod connector;
 mod group;
 mod kafka;
+mod keyed;
 mod producer;
 mod proxy;
 mod runner;
@@ -17,6 +18,7 @@ use std::time::Duration;
 pub use connector::*;
 pub use group::*;
 pub use kafka::*;
+pub use keyed::*;
 pub use producer::*;
 pub use proxy::*;
 pub use runner::*;
@@ -24,6 +26,7 @@ pub use search::*;
 pub use wait::*;
 
 pub static HTTP: LazyLock<reqwest::blocking::Client> = LazyLock::new(|| {
+    #[expect(deprecated, reason = "the tests need no post-quantum key exchange")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::blocking::Client::builder().no_proxy().timeout(Duration::from_secs(120)).build().unwrap()
 });

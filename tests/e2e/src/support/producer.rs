@@ -1,5 +1,6 @@
 use std::ops::Range;
 use std::sync::Mutex;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use rdkafka::ClientContext;
@@ -53,6 +54,33 @@ pub fn body(number: u64) -> String {
 /// One record for each number. Without a key or partition, they go to the partitions in turn.
 pub fn numbered(numbers: Range<u64>) -> impl Iterator<Item = Record> {
     numbers.map(|number| Record::new(body(number)))
+}
+
+/// Like [`numbered`], with a field of `bytes` equal letters.
+pub fn padded(numbers: Range<u64>, bytes: usize) -> impl Iterator<Item = Record> {
+    let padding = "x".repeat(bytes);
+    numbers.map(move |number| Record::new(format!(r#"{{"n":{number},"padding":"{padding}"}}"#)))
+}
+
+/// Produces a steady stream of [`numbered`] records while `action` runs, and returns their count.
+pub fn while_producing(topic: &Topic, action: impl FnOnce()) -> u64 {
+    const BURST: u64 = 20;
+    let producer = Producer::new(topic, &[]);
+    std::thread::scope(|scope| {
+        // A panic in `action` drops the sender too.
+        let (sender, ended) = mpsc::channel::<()>();
+        let stream = scope.spawn(move || {
+            let mut produced = 0;
+            while ended.recv_timeout(Duration::from_millis(40)) == Err(RecvTimeoutError::Timeout) {
+                producer.send(numbered(produced..produced + BURST));
+                produced += BURST;
+            }
+            produced
+        });
+        action();
+        drop(sender);
+        stream.join().unwrap()
+    })
 }
 
 /// The documents of [`numbered`], sorted as text.

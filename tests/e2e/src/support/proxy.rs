@@ -6,18 +6,18 @@ mod bulk;
 mod wire;
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufReader};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use self::bulk::Action;
 pub use self::wire::Head;
 use self::wire::{Reply, Request};
-use super::{HTTP, Search, accept, eventually, node_ip};
+use super::{HTTP, Search, accept, body, eventually, node_ip};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -60,7 +60,6 @@ struct Shared {
     listener: TcpListener,
     /// Without one, every write is accepted and none is kept.
     upstream: Option<String>,
-    hasher: RandomState,
     state: Mutex<State>,
 }
 
@@ -69,7 +68,7 @@ struct State {
     fault: Option<Fault>,
     requests: Vec<Head>,
     held: Vec<Request>,
-    /// How often each write was let through, by the hash of [`Action::identity`].
+    /// How often each write was let through, by the [`fingerprint`] of [`Action::identity`].
     writes: HashMap<u64, u32>,
 }
 
@@ -89,9 +88,18 @@ impl FaultProxy {
             TcpListener::bind(address)
         });
         let url = format!("http://{}", listener.local_addr().unwrap());
-        let shared = Arc::new(Shared { listener, upstream, hasher: RandomState::new(), state: Mutex::default() });
+        let shared = Arc::new(Shared { listener, upstream, state: Mutex::default() });
         Arc::clone(&shared).accept_in_background();
         Self { url, shared }
+    }
+
+    /// The `sink` of a spec that writes to [`Self::accept_all`].
+    pub fn sink(&self) -> Value {
+        json!({"elasticsearch": {"url": self.url, "index": "anything"}})
+    }
+
+    pub fn address(&self) -> &str {
+        self.url.trim_start_matches("http://")
     }
 
     pub fn inject(&self, fault: Fault) {
@@ -119,6 +127,10 @@ impl FaultProxy {
         self.shared.state().requests.clone()
     }
 
+    pub fn requests_seen(&self) -> usize {
+        self.shared.state().requests.len()
+    }
+
     /// How many writes and deletes were let through.
     pub fn writes(&self) -> u64 {
         self.shared.state().writes.values().map(|times| u64::from(*times)).sum()
@@ -131,12 +143,26 @@ impl FaultProxy {
 
     /// How often this document, or a delete of this id, was let through.
     pub fn times_written(&self, document_or_id: &[u8]) -> u32 {
-        self.shared.state().writes.get(&self.shared.hasher.hash_one(document_or_id)).copied().unwrap_or(0)
+        self.shared.state().writes.get(&fingerprint(document_or_id)).copied().unwrap_or(0)
+    }
+
+    /// Checks that these numbers' documents were let through once each, and nothing else.
+    #[track_caller]
+    pub fn assert_written_once(&self, numbers: std::ops::Range<u64>) {
+        for number in numbers.clone() {
+            assert_eq!(self.times_written(body(number).as_bytes()), 1, "writes of record {number}");
+        }
+        assert_eq!(self.writes(), numbers.count() as u64);
+    }
+
+    /// How many requests [`Fault::Hold`] keeps.
+    pub fn held(&self) -> usize {
+        self.shared.state().held.len()
     }
 
     #[track_caller]
     pub fn wait_until_holding(&self) {
-        eventually("a request to hold", || accept(self.shared.state().held.len(), |held| *held > 0));
+        eventually("a request to hold", || accept(self.held(), |held| *held > 0));
     }
 
     /// Applies the requests that [`Fault::Hold`] kept, the newest first. Their senders hear nothing.
@@ -223,7 +249,7 @@ impl Shared {
     }
 
     fn apply(&self, head: &Head, actions: &[Action]) -> io::Result<Reply> {
-        let hashes: Vec<_> = actions.iter().map(|action| self.hasher.hash_one(&*action.identity())).collect();
+        let hashes: Vec<_> = actions.iter().map(|action| fingerprint(&action.identity())).collect();
         let mut state = self.state();
         hashes.into_iter().for_each(|hash| *state.writes.entry(hash).or_default() += 1);
         drop(state);
@@ -244,4 +270,11 @@ impl Shared {
         let reply = request.body(body).send().map_err(io::Error::other)?;
         Ok(Reply::json(reply.status().as_u16(), reply.bytes().map_err(io::Error::other)?))
     }
+}
+
+/// Reads only a document's start, where the tests' documents differ, to keep large ones cheap.
+fn fingerprint(identity: &[u8]) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(&identity[..identity.len().min(256)]);
+    hasher.finish()
 }

@@ -187,6 +187,11 @@ impl Exit {
         self.expect_code(1)
     }
 
+    /// The lines of standard output, sorted.
+    pub fn documents(&self) -> Vec<String> {
+        super::sorted(self.stdout.lines().map(str::to_owned))
+    }
+
     /// The final counts, which must add up.
     #[track_caller]
     pub fn counts(&self) -> Counts {

@@ -1,0 +1,71 @@
+//! `replay` moves the position once for each revision.
+
+use serde_json::{Value, json};
+use weirgate_crds::report::{AppliedReplay, Reason};
+
+use crate::support::*;
+
+/// Two partitions of ten delivered records. Record `n` is `n` seconds into 1970's second day.
+fn delivered_topic() -> (Topic, Connector) {
+    let topic = Topic::new(2);
+    topic.produce(numbered(0..20).zip(86_400..).map(|(record, second)| record.timestamp(second * 1000)));
+    let connector = Connector::to_stdout(&topic);
+    assert_eq!(connector.catch_up().documents(), bodies(0..20));
+    (topic, connector)
+}
+
+fn offset(topic: &Topic, revision: i64, offset: i64) -> Value {
+    json!({"replay": {"revision": revision, "offsets": [{"topic": topic.name, "partition": 1, "offset": offset}]}})
+}
+
+#[test]
+fn each_kind_of_target_is_reached() {
+    let (topic, connector) = delivered_topic();
+    let replayed = |patch| connector.with(patch).catch_up().documents();
+    let time = |revision, time| json!({"replay": {"revision": revision, "timestamp": time}});
+    assert_eq!(replayed(time(1, "1970-01-02T00:00:15Z")), bodies(15..20));
+    assert_eq!(replayed(offset(&topic, 2, 7)), bodies([15, 17, 19]));
+    assert_eq!(replayed(time(3, "2000-01-01T00:00:00Z")), bodies([]));
+    topic.delete_records_before(0, 8);
+    topic.delete_records_before(1, 9);
+    assert_eq!(replayed(json!({"replay": {"revision": 4, "position": "earliest"}})), bodies([16, 18, 19]));
+}
+
+#[test]
+fn a_revision_runs_once_and_is_never_lowered() {
+    let (topic, connector) = delivered_topic();
+    let group = connector.group(&topic);
+    let revision = |revision| connector.with(json!({"replay": {"revision": revision, "position": "earliest"}}));
+    assert_eq!(revision(2).catch_up().documents(), bodies(0..20));
+
+    // A restart, a restore of an older spec, and the field's removal, each with a commit of its own.
+    for (again, first) in [revision(2), revision(1), connector.clone(), revision(2)].iter().zip((20..).step_by(2)) {
+        topic.produce(numbered(first..first + 2));
+        assert_eq!(again.catch_up().documents(), bodies(first..first + 2));
+        assert_eq!(group.metadata(0)["replay"], json!({"revision": 2, "from": 10, "to": 0}));
+    }
+}
+
+#[test]
+fn a_paused_runner_applies_a_replay_and_shows_it() {
+    let (topic, connector) = delivered_topic();
+    let replay = connector.with(offset(&topic, 1, 4));
+    let paused = replay.with(json!({"state": "Paused"})).start();
+    let lag = paused.wait_for_lag("the replayed records as lag", |lag| lag.records == 6);
+    let moved = lag.partitions.iter().find(|it| it.partition == 1).unwrap();
+    assert_eq!(moved.replay, Some(AppliedReplay { revision: 1, from: 10, to: 4 }));
+    assert_eq!(paused.stop().documents(), bodies([]));
+    assert_eq!(replay.catch_up().documents(), bodies((9..20).step_by(2)));
+}
+
+#[test]
+fn an_offset_outside_the_log_is_reported_and_moves_nothing() {
+    let (topic, connector) = delivered_topic();
+    topic.delete_records_before(1, 5);
+    for outside in [2, 1000] {
+        let runner = connector.with(offset(&topic, 1, outside)).start();
+        assert!(runner.wait_for_stall(Reason::ReplayOutOfRange).message.contains(&topic.name));
+        assert_eq!(runner.stop().documents(), bodies([]));
+        assert_eq!(connector.group(&topic).offsets(), [10, 10]);
+    }
+}
