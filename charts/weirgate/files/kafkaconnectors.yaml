@@ -1,0 +1,2930 @@
+# Generated from the types in crds/src. Do not edit.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: kafkaconnectors.weirgate.dev
+spec:
+  group: weirgate.dev
+  names:
+    kind: KafkaConnector
+    plural: kafkaconnectors
+    shortNames:
+    - kconn
+    singular: kafkaconnector
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.state
+      name: State
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.columns.pods
+      name: Pods
+      type: string
+    - jsonPath: .status.columns.lag
+      name: Lag
+      type: string
+    - jsonPath: .status.columns.behind
+      name: Behind
+      type: string
+    - jsonPath: .status.columns.rate
+      name: Rate
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: Moves records from a source to a sink, and shows where the data stands.
+        properties:
+          spec:
+            description: Moves records from a source to a sink, in pods of its own.
+            properties:
+              id:
+                default:
+                  from: coordinates
+                description: How each document gets its id.
+                properties:
+                  field:
+                    description: |-
+                      With `from: field`, the path of a string or number, such as `order.id`. Quote a key that
+                      holds a dot: `labels."app.io/name"`.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                  from:
+                    default: coordinates
+                    description: |-
+                      `coordinates` is `topic+partition+offset+timestamp`. `connectCoordinates` is Kafka
+                      Connect's `topic+partition+offset`. With `key` or `field`, an id's last record decides its
+                      document. With `none` the destination makes up ids, so a retry can write a record twice.
+                    enum:
+                    - coordinates
+                    - connectCoordinates
+                    - key
+                    - field
+                    - none
+                    type: string
+                  prefix:
+                    description: Text to put before every id.
+                    maxLength: 128
+                    type: string
+                type: object
+              kafka:
+                description: The Kafka cluster that holds the source topics and the dead letters.
+                properties:
+                  bootstrapServers:
+                    description: Brokers to contact first, as `host:port`, separated by commas.
+                    pattern: ^ *[^ ,/@]+( *, *[^ ,/@]+)* *$
+                    type: string
+                  properties:
+                    additionalProperties:
+                      description: >-
+                        IntOrString is a type that can hold an int32 or a string.  When used in JSON or
+                        YAML marshalling and unmarshalling, it produces or consumes the inner type. 
+                        This allows you to have, for example, a JSON field that can accept a name or number.
+                      x-kubernetes-int-or-string: true
+                    description: Further client settings, by librdkafka's names, from an allowlist.
+                    maxProperties: 64
+                    type: object
+                  sasl:
+                    description: How to sign in.
+                    properties:
+                      aws:
+                        description: The AWS identity for MSK.
+                        properties:
+                          accessKeyId:
+                            description: An access key. Without one, the pod's own AWS identity is used.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          region:
+                            description: The region to sign for, such as `eu-west-1`.
+                            pattern: ^[a-z0-9-]+$
+                            type: string
+                          secretAccessKey:
+                            description: The access key's secret.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          sessionToken:
+                            description: The session token of a temporary key.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        required:
+                        - region
+                        type: object
+                      mechanism:
+                        description: |-
+                          `PLAIN` and the `SCRAM` ones take `username` and `password`, `OAUTHBEARER` takes `oauth`,
+                          and `AWS_MSK_IAM` takes `aws`.
+                        enum:
+                        - PLAIN
+                        - SCRAM-SHA-256
+                        - SCRAM-SHA-512
+                        - OAUTHBEARER
+                        - AWS_MSK_IAM
+                        type: string
+                      oauth:
+                        description: Where to get tokens, by OAuth's client credentials grant.
+                        properties:
+                          clientId:
+                            description: The client's id.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          clientSecret:
+                            description: The client's secret.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          scope:
+                            description: The scopes to ask for, separated by spaces.
+                            type: string
+                          tls:
+                            description: Certificates for the token endpoint.
+                            properties:
+                              ca:
+                                description: PEM certificates to trust, in place of the system's.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              certificate:
+                                description: The client's PEM certificate chain, for mutual TLS.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              key:
+                                description: The client's PEM private key, not encrypted.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            type: object
+                          url:
+                            description: The token endpoint.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - clientId
+                        - clientSecret
+                        - url
+                        type: object
+                      password:
+                        description: The user's password.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            description: An environment variable that holds the text.
+                            type: string
+                          file:
+                            description: A file that holds the text. Reread when it changes.
+                            type: string
+                          secretKeyRef:
+                            description: A key of a Secret in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            description: The text itself. Whoever can read the resource can read it.
+                            type: string
+                        type: object
+                      username:
+                        description: The user's name.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            description: An environment variable that holds the text.
+                            type: string
+                          file:
+                            description: A file that holds the text. Reread when it changes.
+                            type: string
+                          secretKeyRef:
+                            description: A key of a Secret in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            description: The text itself. Whoever can read the resource can read it.
+                            type: string
+                        type: object
+                    required:
+                    - mechanism
+                    type: object
+                  tls:
+                    description: |-
+                      Turns TLS on; `{}` trusts the system's authorities. Certificates and host names are always
+                      verified.
+                    properties:
+                      ca:
+                        description: PEM certificates to trust, in place of the system's.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            description: An environment variable that holds the text.
+                            type: string
+                          file:
+                            description: A file that holds the text. Reread when it changes.
+                            type: string
+                          secretKeyRef:
+                            description: A key of a Secret in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            description: The text itself. Whoever can read the resource can read it.
+                            type: string
+                        type: object
+                      certificate:
+                        description: The client's PEM certificate chain, for mutual TLS.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            description: An environment variable that holds the text.
+                            type: string
+                          file:
+                            description: A file that holds the text. Reread when it changes.
+                            type: string
+                          secretKeyRef:
+                            description: A key of a Secret in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            description: The text itself. Whoever can read the resource can read it.
+                            type: string
+                        type: object
+                      key:
+                        description: The client's PEM private key, not encrypted.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            description: An environment variable that holds the text.
+                            type: string
+                          file:
+                            description: A file that holds the text. Reread when it changes.
+                            type: string
+                          secretKeyRef:
+                            description: A key of a Secret in the resource's namespace. Reread when it changes.
+                            properties:
+                              key:
+                                description: The key within it.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: The object's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            description: The text itself. Whoever can read the resource can read it.
+                            type: string
+                        type: object
+                    type: object
+                required:
+                - bootstrapServers
+                type: object
+              onRecordError:
+                default:
+                  action: halt
+                  maxPercent: 50
+                description: |-
+                  What happens to a record that can never be delivered. A fault of the destination is not
+                  such a case: it is retried without limit.
+                properties:
+                  action:
+                    default: halt
+                    description: |-
+                      `halt` stops the record's partition there, and the others go on. `skip` counts and logs the
+                      record. `deadLetter` copies it to `topic`.
+                    enum:
+                    - halt
+                    - skip
+                    - deadLetter
+                    type: string
+                  maxPercent:
+                    default: 50
+                    description: |-
+                      When more than this share of the last 1,000 records were bad, the next bad one halts its
+                      partition, whatever `action` says. 100 turns the limit off.
+                    format: int32
+                    maximum: 100.0
+                    minimum: 0.0
+                    type: integer
+                  records:
+                    description: Single records that get another action, such as the one that halted a partition.
+                    items:
+                      properties:
+                        action:
+                          description: What to do if this record is bad.
+                          enum:
+                          - halt
+                          - skip
+                          - deadLetter
+                          type: string
+                        offset:
+                          description: The record's offset.
+                          format: int64
+                          minimum: 0.0
+                          type: integer
+                        partition:
+                          description: The partition.
+                          format: int32
+                          minimum: 0.0
+                          type: integer
+                        topic:
+                          description: The topic.
+                          maxLength: 249
+                          pattern: ^[a-zA-Z0-9._-]+$
+                          type: string
+                      required:
+                      - action
+                      - offset
+                      - partition
+                      - topic
+                      type: object
+                    maxItems: 1000
+                    type: array
+                  topic:
+                    description: The dead-letter topic. It is made if it is missing.
+                    maxLength: 249
+                    pattern: ^[a-zA-Z0-9._-]+$
+                    type: string
+                type: object
+              pod:
+                description: Settings of the connector's pods.
+                properties:
+                  affinity:
+                    description: Nodes and pods to be near, or away from.
+                    properties:
+                      nodeAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                preference:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - preference
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            properties:
+                              nodeSelectorTerms:
+                                items:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchFields:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                  type: object
+                                type: array
+                            required:
+                            - nodeSelectorTerms
+                            type: object
+                        type: object
+                      podAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                        type: object
+                      podAntiAffinity:
+                        properties:
+                          preferredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                podAffinityTerm:
+                                  properties:
+                                    labelSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    matchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    mismatchLabelKeys:
+                                      items:
+                                        type: string
+                                      type: array
+                                    namespaceSelector:
+                                      properties:
+                                        matchExpressions:
+                                          items:
+                                            properties:
+                                              key:
+                                                type: string
+                                              operator:
+                                                type: string
+                                              values:
+                                                items:
+                                                  type: string
+                                                type: array
+                                            required:
+                                            - key
+                                            - operator
+                                            type: object
+                                          type: array
+                                        matchLabels:
+                                          additionalProperties:
+                                            type: string
+                                          type: object
+                                      type: object
+                                    namespaces:
+                                      items:
+                                        type: string
+                                      type: array
+                                    topologyKey:
+                                      type: string
+                                  required:
+                                  - topologyKey
+                                  type: object
+                                weight:
+                                  format: int32
+                                  type: integer
+                              required:
+                              - podAffinityTerm
+                              - weight
+                              type: object
+                            type: array
+                          requiredDuringSchedulingIgnoredDuringExecution:
+                            items:
+                              properties:
+                                labelSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                matchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                mismatchLabelKeys:
+                                  items:
+                                    type: string
+                                  type: array
+                                namespaceSelector:
+                                  properties:
+                                    matchExpressions:
+                                      items:
+                                        properties:
+                                          key:
+                                            type: string
+                                          operator:
+                                            type: string
+                                          values:
+                                            items:
+                                              type: string
+                                            type: array
+                                        required:
+                                        - key
+                                        - operator
+                                        type: object
+                                      type: array
+                                    matchLabels:
+                                      additionalProperties:
+                                        type: string
+                                      type: object
+                                  type: object
+                                namespaces:
+                                  items:
+                                    type: string
+                                  type: array
+                                topologyKey:
+                                  type: string
+                              required:
+                              - topologyKey
+                              type: object
+                            type: array
+                        type: object
+                    type: object
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations to add to each pod. Changing one rolls the pods.
+                    type: object
+                  image:
+                    description: >-
+                      A runner image in place of the operator's own, from those that the operator
+                      allows.
+                    minLength: 1
+                    type: string
+                  imagePullSecrets:
+                    description: Secrets to pull the image with.
+                    items:
+                      properties:
+                        name:
+                          description: The object's name.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels to add to each pod.
+                    type: object
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: Labels that a node must have.
+                    type: object
+                  priorityClassName:
+                    description: The pods' priority class.
+                    minLength: 1
+                    type: string
+                  resources:
+                    description: CPU and memory for each pod. The runner sizes its buffers from the memory limit.
+                    properties:
+                      limits:
+                        additionalProperties:
+                          description: >-
+                            IntOrString is a type that can hold an int32 or a string.  When used in JSON or
+                            YAML marshalling and unmarshalling, it produces or consumes the inner type. 
+                            This allows you to have, for example, a JSON field that can accept a name or number.
+                          x-kubernetes-int-or-string: true
+                        description: "What a pod may use at most, such as `{memory: 256Mi}`."
+                        type: object
+                      requests:
+                        additionalProperties:
+                          description: >-
+                            IntOrString is a type that can hold an int32 or a string.  When used in JSON or
+                            YAML marshalling and unmarshalling, it produces or consumes the inner type. 
+                            This allows you to have, for example, a JSON field that can accept a name or number.
+                          x-kubernetes-int-or-string: true
+                        description: "What the scheduler sets aside, such as `{cpu: 100m, memory: 64Mi}`."
+                        type: object
+                    type: object
+                  serviceAccountName:
+                    description: |-
+                      A service account, from those that the operator allows, for a cloud identity. The pod gets
+                      no token for the Kubernetes API.
+                    minLength: 1
+                    type: string
+                  tolerations:
+                    description: Taints that the pods tolerate.
+                    items:
+                      description: >-
+                        The pod this Toleration is attached to tolerates any taint that matches the
+                        triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          type: string
+                        key:
+                          type: string
+                        operator:
+                          type: string
+                        tolerationSeconds:
+                          format: int64
+                          type: integer
+                        value:
+                          type: string
+                      type: object
+                    type: array
+                  topologySpreadConstraints:
+                    description: How the pods spread over nodes and zones.
+                    items:
+                      description: >-
+                        TopologySpreadConstraint specifies how to spread matching pods among the given
+                        topology.
+                      properties:
+                        labelSelector:
+                          properties:
+                            matchExpressions:
+                              items:
+                                properties:
+                                  key:
+                                    type: string
+                                  operator:
+                                    type: string
+                                  values:
+                                    items:
+                                      type: string
+                                    type: array
+                                required:
+                                - key
+                                - operator
+                                type: object
+                              type: array
+                            matchLabels:
+                              additionalProperties:
+                                type: string
+                              type: object
+                          type: object
+                        matchLabelKeys:
+                          items:
+                            type: string
+                          type: array
+                        maxSkew:
+                          format: int32
+                          type: integer
+                        minDomains:
+                          format: int32
+                          type: integer
+                        nodeAffinityPolicy:
+                          type: string
+                        nodeTaintsPolicy:
+                          type: string
+                        topologyKey:
+                          type: string
+                        whenUnsatisfiable:
+                          type: string
+                      required:
+                      - maxSkew
+                      - topologyKey
+                      - whenUnsatisfiable
+                      type: object
+                    type: array
+                  volumes:
+                    description: Volumes, each mounted at `/mnt/<name>`.
+                    items:
+                      properties:
+                        configMap:
+                          description: Every key of a ConfigMap in the resource's namespace.
+                          properties:
+                            name:
+                              description: The object's name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        emptyDir:
+                          description: Scratch space that ends with the pod.
+                          properties:
+                            sizeLimit:
+                              description: The size at which the pod is evicted, such as `1Gi`.
+                              x-kubernetes-int-or-string: true
+                          type: object
+                        name:
+                          description: >-
+                            The volume's name, and its folder under `/mnt`. Beside it, set exactly one
+                            other field.
+                          maxLength: 56
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        persistentVolumeClaim:
+                          description: A claim in the resource's namespace.
+                          properties:
+                            claimName:
+                              description: The claim's name.
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            readOnly:
+                              description: Mounts it read-only. With a writable claim, old pods end before new ones start.
+                              type: boolean
+                          required:
+                          - claimName
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    maxItems: 32
+                    type: array
+                type: object
+              replay:
+                description: Moves the connector's position, once for each revision.
+                properties:
+                  offsets:
+                    description: Goes to these offsets. Other partitions stay where they are.
+                    items:
+                      properties:
+                        offset:
+                          description: The record's offset.
+                          format: int64
+                          minimum: 0.0
+                          type: integer
+                        partition:
+                          description: The partition.
+                          format: int32
+                          minimum: 0.0
+                          type: integer
+                        topic:
+                          description: The topic.
+                          maxLength: 249
+                          pattern: ^[a-zA-Z0-9._-]+$
+                          type: string
+                      required:
+                      - offset
+                      - partition
+                      - topic
+                      type: object
+                    maxItems: 10000
+                    minItems: 1
+                    type: array
+                  position:
+                    description: Goes to the oldest record that remains.
+                    enum:
+                    - earliest
+                    type: string
+                  revision:
+                    description: |-
+                      Raise it to replay again. Each partition's commit records the last revision applied, so
+                      the same or a lower one does nothing.
+                    format: int64
+                    minimum: 1.0
+                    type: integer
+                  timestamp:
+                    description: Goes to the first record at or after this time.
+                    format: date-time
+                    type: string
+                required:
+                - revision
+                type: object
+              replicas:
+                default: 1
+                description: How many pods share the partitions. At 0, one idle pod keeps measuring the lag.
+                format: int32
+                maximum: 1000.0
+                minimum: 0.0
+                type: integer
+              sink:
+                description: Where documents go. Exactly one member.
+                oneOf:
+                - required:
+                  - elasticsearch
+                - required:
+                  - file
+                properties:
+                  elasticsearch:
+                    description: Indexes documents in Elasticsearch or OpenSearch, through the bulk API.
+                    properties:
+                      auth:
+                        description: How to sign in. Exactly one member.
+                        oneOf:
+                        - required:
+                          - basic
+                        - required:
+                          - apiKey
+                        - required:
+                          - bearer
+                        - required:
+                          - aws
+                        properties:
+                          apiKey:
+                            description: An Elasticsearch API key, in its `encoded` form.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          aws:
+                            description: AWS Signature Version 4.
+                            properties:
+                              accessKeyId:
+                                description: An access key. Without one, the pod's own AWS identity is used.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              region:
+                                description: The region to sign for, such as `eu-west-1`.
+                                pattern: ^[a-z0-9-]+$
+                                type: string
+                              secretAccessKey:
+                                description: The access key's secret.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              service:
+                                default: es
+                                description: "`es` for an OpenSearch Service domain, `aoss` for a serverless collection."
+                                enum:
+                                - es
+                                - aoss
+                                type: string
+                              sessionToken:
+                                description: The session token of a temporary key.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - region
+                            type: object
+                          basic:
+                            description: A user and password.
+                            properties:
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - password
+                            - username
+                            type: object
+                          bearer:
+                            description: A bearer token.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        type: object
+                      compression:
+                        default: none
+                        description: How request bodies are compressed.
+                        enum:
+                        - none
+                        - gzip
+                        type: string
+                      dataStream:
+                        description: |-
+                          In place of `index`: a data stream, with the same placeholders. A document without
+                          `@timestamp` gets its record's timestamp.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      headers:
+                        additionalProperties:
+                          type: string
+                        description: Headers to add to every request.
+                        type: object
+                      index:
+                        description: |-
+                          The index or alias. It may hold `{topic}`, `{date:%Y.%m.%d}` (the record's timestamp, in
+                          UTC) and `{field:path}`; their text is put in lower case.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      onTombstone:
+                        description: |-
+                          What a record with no value does: `delete`, the default with ids from keys, or `ignore`,
+                          which counts it as dropped.
+                        enum:
+                        - delete
+                        - ignore
+                        type: string
+                      pipeline:
+                        description: The ingest pipeline that documents pass.
+                        minLength: 1
+                        type: string
+                      proxy:
+                        description: An HTTP proxy to go through. Proxy settings in the environment are not read.
+                        properties:
+                          basic:
+                            description: The user and password that the proxy asks for.
+                            properties:
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - password
+                            - username
+                            type: object
+                          url:
+                            description: The proxy's URL.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      routing:
+                        description: The value that picks a document's shard, such as `{field:tenant}` or `{key}`.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      secretHeaders:
+                        additionalProperties:
+                          oneOf:
+                          - required:
+                            - value
+                          - required:
+                            - secretKeyRef
+                          - required:
+                            - configMapKeyRef
+                          - required:
+                            - file
+                          - required:
+                            - env
+                          properties:
+                            configMapKeyRef:
+                              description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            env:
+                              description: An environment variable that holds the text.
+                              type: string
+                            file:
+                              description: A file that holds the text. Reread when it changes.
+                              type: string
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace. Reread when it changes.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            value:
+                              description: The text itself. Whoever can read the resource can read it.
+                              type: string
+                          type: object
+                        description: Headers whose values are credentials.
+                        type: object
+                      timeout:
+                        description: How long to wait for a reply before trying again. `30s` unless set.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      tls:
+                        description: Certificates for `https`. Certificates and host names are always verified.
+                        properties:
+                          ca:
+                            description: PEM certificates to trust, in place of the system's.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          certificate:
+                            description: The client's PEM certificate chain, for mutual TLS.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          key:
+                            description: The client's PEM private key, not encrypted.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        type: object
+                      url:
+                        description: |-
+                          The server's URL. Separate several nodes with commas: they share the requests, and one
+                          that fails is passed over.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      writeMethod:
+                        default: index
+                        description: "`index` replaces the whole document. `upsert` merges the record's fields into it."
+                        enum:
+                        - index
+                        - upsert
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  file:
+                    description: Appends one JSON document per line.
+                    properties:
+                      path:
+                        description: The file to append to, or `-` for standard output.
+                        minLength: 1
+                        type: string
+                    required:
+                    - path
+                    type: object
+                type: object
+              source:
+                description: Where records come from. Exactly one member.
+                oneOf:
+                - required:
+                  - kafka
+                properties:
+                  kafka:
+                    description: >-
+                      Reads topics as a consumer group. Records of aborted transactions are never
+                      read.
+                    properties:
+                      groupId:
+                        description: |-
+                          The consumer group, which holds the offsets. `<namespace>.<name>` unless set, and `<name>`
+                          outside Kubernetes.
+                        maxLength: 1024
+                        pattern: ^[^\x00-\x1f]+$
+                        type: string
+                      keyFormat:
+                        default: string
+                        description: |-
+                          How a key becomes an id: `string` as it is, `json` as the string or number that it holds,
+                          `bytes` in URL-safe Base64.
+                        enum:
+                        - string
+                        - json
+                        - bytes
+                        type: string
+                      redrive:
+                        description: |-
+                          For topics of dead letters: ids and index names come from each record's first origin, so
+                          that it lands where it would have.
+                        type: boolean
+                      startFrom:
+                        default: earliest
+                        description: >-
+                          Where a new group starts. A topic or partition added later starts at its
+                          beginning.
+                        enum:
+                        - earliest
+                        - latest
+                        type: string
+                      topicPattern:
+                        description: |-
+                          In place of `topics`: a regular expression that must match a topic's whole name. Topics
+                          made later join in. The dead-letter topic and Kafka's own topics never match.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      topics:
+                        description: The topics to read.
+                        items:
+                          maxLength: 249
+                          pattern: ^[a-zA-Z0-9._-]+$
+                          type: string
+                        maxItems: 1000
+                        minItems: 1
+                        type: array
+                      valueFormat:
+                        default: json
+                        description: |-
+                          How a value becomes a document: `json` as it is, `string` as `{"message": text}`, `bytes`
+                          as `{"data": Base64}`.
+                        enum:
+                        - json
+                        - string
+                        - bytes
+                        type: string
+                    type: object
+                type: object
+              state:
+                default: Running
+                description: |-
+                  `Running` delivers. `Paused` keeps the group's offsets alive and measures lag, but reads
+                  nothing. `Stopped` leaves no pod.
+                enum:
+                - Running
+                - Paused
+                - Stopped
+                type: string
+              until:
+                description: "Makes the run finite: it ends when the first of these is met."
+                properties:
+                  caughtUp:
+                    description: Ends once every record that was in the topics at the start is settled.
+                    type: boolean
+                  idle:
+                    description: |-
+                      Ends when no record has come for this long, such as `5s`, counted from the moment that
+                      partitions are assigned.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                  maxRecords:
+                    description: Ends after exactly this many records. Needs one replica.
+                    format: int64
+                    minimum: 1.0
+                    type: integer
+                  timestamp:
+                    description: Ends each partition before its first record at or after this time.
+                    format: date-time
+                    type: string
+                type: object
+            required:
+            - kafka
+            - sink
+            - source
+            type: object
+            x-kubernetes-validations:
+            - fieldPath: .kafka.properties
+              message: "only these properties may be set: broker.address.family, client.dns.lookup, client.id, client.rack, connections.max.idle.ms, fetch.max.bytes, fetch.min.bytes, fetch.wait.max.ms, heartbeat.interval.ms, max.partition.fetch.bytes, max.poll.interval.ms, reconnect.backoff.max.ms, reconnect.backoff.ms, session.timeout.ms, socket.connection.setup.timeout.ms, socket.receive.buffer.bytes, socket.send.buffer.bytes, socket.timeout.ms, ssl.cipher.suites, topic.metadata.refresh.interval.ms"
+              rule: "!has(self.kafka.properties) || self.kafka.properties.all(name, name in [\"broker.address.family\", \"client.dns.lookup\", \"client.id\", \"client.rack\", \"connections.max.idle.ms\", \"fetch.max.bytes\", \"fetch.min.bytes\", \"fetch.wait.max.ms\", \"heartbeat.interval.ms\", \"max.partition.fetch.bytes\", \"max.poll.interval.ms\", \"reconnect.backoff.max.ms\", \"reconnect.backoff.ms\", \"session.timeout.ms\", \"socket.connection.setup.timeout.ms\", \"socket.receive.buffer.bytes\", \"socket.send.buffer.bytes\", \"socket.timeout.ms\", \"ssl.cipher.suites\", \"topic.metadata.refresh.interval.ms\"])"
+            - fieldPath: .kafka.sasl
+              message: >-
+                PLAIN and SCRAM take username and password, OAUTHBEARER takes oauth,
+                AWS_MSK_IAM takes aws, and none takes another's fields
+              rule: "!has(self.kafka.sasl) || [self.kafka.sasl].all(s, has(s.oauth) == (s.mechanism == 'OAUTHBEARER') && has(s.aws) == (s.mechanism == 'AWS_MSK_IAM') && has(s.username) == !(has(s.oauth) || has(s.aws)) && has(s.password) == has(s.username))"
+            - fieldPath: .kafka.sasl.mechanism
+              message: "MSK takes IAM only over TLS; add kafka.tls: {}"
+              rule: "!has(self.kafka.sasl) || !has(self.kafka.sasl.aws) || has(self.kafka.tls)"
+            - fieldPath: .source.kafka
+              message: set exactly one of topics and topicPattern
+              rule: "!has(self.source.kafka) || has(self.source.kafka.topics) != has(self.source.kafka.topicPattern)"
+            - fieldPath: .replay
+              message: set exactly one of timestamp, position and offsets
+              rule: "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets)].exists_one(set, set)"
+            - fieldPath: .id
+              message: "from: field and field go together; set both or neither"
+              rule: (self.id.from == 'field') == has(self.id.field)
+            - fieldPath: .id.prefix
+              message: "from: none makes no id to prefix; remove one of the two"
+              rule: self.id.from != 'none' || !has(self.id.prefix)
+            - fieldPath: .id
+              message: the file sink writes no ids; remove id
+              rule: "!has(self.sink.file) || (self.id.from in ['coordinates', 'none'] && !has(self.id.prefix))"
+            - fieldPath: .sink.elasticsearch
+              message: set exactly one of index and dataStream
+              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, has(es.index) != has(es.dataStream))"
+            - fieldPath: .sink.elasticsearch.dataStream
+              message: >-
+                a data stream only appends, so it would drop every record of an id but the
+                first; use index, or an id that is not from a key or field
+              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, !has(es.dataStream) || !(self.id.from in ['key', 'field']))"
+            - fieldPath: .sink.elasticsearch.writeMethod
+              message: "upsert needs id.from: key or field"
+              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, es.writeMethod != 'upsert' || self.id.from in ['key', 'field'])"
+            - fieldPath: .sink.elasticsearch.pipeline
+              message: "servers differ in whether an upsert passes a pipeline; remove pipeline, or use writeMethod: index"
+              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, es.writeMethod != 'upsert' || !has(es.pipeline))"
+            - fieldPath: .sink.elasticsearch.onTombstone
+              message: "a tombstone has only its key, so delete needs id.from: key"
+              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, !has(es.onTombstone) || es.onTombstone != 'delete' || self.id.from == 'key')"
+            - fieldPath: .onRecordError
+              message: the deadLetter action and topic go together; set both or neither
+              rule: "has(self.onRecordError.topic) == (self.onRecordError.action == 'deadLetter' || has(self.onRecordError.records) && self.onRecordError.records.exists(r, r.action == 'deadLetter'))"
+            - fieldPath: .onRecordError.topic
+              message: >-
+                the connector would read its own dead letters; name a topic that the source
+                does not read
+              rule: "!has(self.onRecordError.topic) || !has(self.source.kafka) || !has(self.source.kafka.topics) || !(self.onRecordError.topic in self.source.kafka.topics)"
+            - fieldPath: .until
+              message: "set at least one of caughtUp: true, maxRecords, idle and timestamp"
+              rule: "!has(self.until) || [self.until].all(u, has(u.caughtUp) && u.caughtUp || has(u.maxRecords) || has(u.idle) || has(u.timestamp))"
+            - fieldPath: .until.maxRecords
+              message: "an exact count needs one reader; set replicas: 1"
+              rule: "!has(self.until) || !has(self.until.maxRecords) || self.replicas <= 1"
+          status:
+            default:
+              observedGeneration: -1
+            description: Where the connector's data stands, and whether it moves.
+            properties:
+              columns:
+                description: The figures as `kubectl get` prints them. Programs should read the other fields.
+                properties:
+                  behind:
+                    description: The lag in time.
+                    type: string
+                  lag:
+                    description: The lag in records.
+                    type: string
+                  pods:
+                    description: Ready pods, out of those wanted.
+                    type: string
+                  rate:
+                    description: Records per second.
+                    type: string
+                required:
+                - behind
+                - lag
+                - pods
+                - rate
+                type: object
+              conditions:
+                description: "`Ready` says whether data moves, and if not, why. The others are present when they apply."
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              lag:
+                description: How far the connector is behind. Absent until it has been measured.
+                properties:
+                  groupId:
+                    description: The consumer group that was measured.
+                    type: string
+                  observedAt:
+                    description: When it was measured. While nothing changes, this is renewed every five minutes.
+                    format: date-time
+                    type: string
+                  partitions:
+                    description: How many partitions the source has.
+                    format: int32
+                    type: integer
+                  records:
+                    description: The offsets between the group's commits and the partitions' ends.
+                    format: int64
+                    type: integer
+                  seconds:
+                    description: The age of the oldest undelivered record. 0 when caught up, absent when unknown.
+                    format: double
+                    type: number
+                  stale:
+                    description: >-
+                      True when the lag cannot be measured now, so that the figures are the last ones
+                      known.
+                    type: boolean
+                required:
+                - groupId
+                - observedAt
+                - partitions
+                - records
+                - stale
+                type: object
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                format: int64
+                type: integer
+              partitions:
+                description: >-
+                  The offsets of each partition, or of the 32 furthest behind, as of
+                  `lag.observedAt`.
+                items:
+                  properties:
+                    committed:
+                      description: >-
+                        Every record below this offset is settled. Absent when the group has no offset
+                        here.
+                      format: int64
+                      type: integer
+                    end:
+                      description: The offset that the next record will get.
+                      format: int64
+                      type: integer
+                    lag:
+                      description: The offsets that remain to be read.
+                      format: int64
+                      type: integer
+                    partition:
+                      description: The partition.
+                      format: int32
+                      type: integer
+                    topic:
+                      description: The topic.
+                      type: string
+                  required:
+                  - end
+                  - lag
+                  - partition
+                  - topic
+                  type: object
+                type: array
+              rate:
+                description: Records settled per second. Absent when a pod cannot be asked.
+                format: int64
+                type: integer
+              readyReplicas:
+                default: 0
+                description: Those of them that have passed their preflight.
+                format: int32
+                type: integer
+              replay:
+                description: The last replay that was applied.
+                properties:
+                  partitions:
+                    description: Each partition that applied it, or the 32 that moved furthest.
+                    items:
+                      properties:
+                        from:
+                          description: The committed offset before the replay.
+                          format: int64
+                          type: integer
+                        partition:
+                          description: The partition.
+                          format: int32
+                          type: integer
+                        to:
+                          description: The committed offset after it.
+                          format: int64
+                          type: integer
+                        topic:
+                          description: The topic.
+                          type: string
+                      required:
+                      - from
+                      - partition
+                      - to
+                      - topic
+                      type: object
+                    type: array
+                  records:
+                    description: How many offsets it went back, over all partitions.
+                    format: int64
+                    type: integer
+                  revision:
+                    description: The highest revision that any partition has applied.
+                    format: int64
+                    type: integer
+                required:
+                - partitions
+                - records
+                - revision
+                type: object
+              replicas:
+                default: 0
+                description: The pods that deliver. An idle pod is not among them.
+                format: int32
+                type: integer
+              run:
+                description: The last finite run that completed.
+                properties:
+                  completedAt:
+                    description: When it ended.
+                    format: date-time
+                    type: string
+                  deadLettered:
+                    description: Bad records copied to the dead-letter topic.
+                    format: int64
+                    type: integer
+                  dropped:
+                    description: Records that a rule left out.
+                    format: int64
+                    type: integer
+                  id:
+                    description: Names the run. While the spec asks for the same one, it is not started again.
+                    type: string
+                  skipped:
+                    description: Bad records passed over.
+                    format: int64
+                    type: integer
+                  written:
+                    description: Records written to the sink.
+                    format: int64
+                    type: integer
+                required:
+                - completedAt
+                - deadLettered
+                - dropped
+                - id
+                - skipped
+                - written
+                type: object
+              selector:
+                description: The label selector of those pods, for autoscalers.
+                type: string
+            type: object
+        required:
+        - spec
+        title: KafkaConnector
+        type: object
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+      status: {}

@@ -1,0 +1,86 @@
+//! A `KafkaConnector` as the API server holds it.
+
+use kube::api::ObjectMeta;
+use kube::runtime::reflector::ObjectRef;
+use serde::{Deserialize, Deserializer};
+use serde_json::{Value, json};
+use weirgate_crds::KafkaConnector;
+use weirgate_crds::spec::State;
+use weirgate_crds::status::KafkaConnectorStatus;
+
+use crate::names::{self, Role};
+
+pub type Key = ObjectRef<Connector>;
+
+/// The spec stays JSON here, so that one that does not parse neither breaks the watch nor keeps
+/// its connector from being paused or stopped.
+#[derive(Clone, Debug, Deserialize, kube::Resource)]
+#[resource(inherit = KafkaConnector)]
+pub struct Connector {
+    pub metadata: ObjectMeta,
+    #[serde(default)]
+    pub spec: Value,
+    #[serde(default, deserialize_with = "or_default")]
+    pub status: KafkaConnectorStatus,
+}
+
+fn or_default<'de, D: Deserializer<'de>>(deserializer: D) -> Result<KafkaConnectorStatus, D::Error> {
+    Ok(serde_json::from_value(Value::deserialize(deserializer)?).unwrap_or_default())
+}
+
+impl Connector {
+    pub fn key(&self) -> Key {
+        Key::new(self.name()).within(self.namespace())
+    }
+
+    pub fn name(&self) -> &str {
+        self.metadata.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.metadata.namespace.as_deref().unwrap_or_default()
+    }
+
+    pub fn generation(&self) -> i64 {
+        self.metadata.generation.unwrap_or_default()
+    }
+
+    pub fn state(&self) -> State {
+        State::deserialize(&self.spec["state"]).unwrap_or_default()
+    }
+
+    pub fn replicas(&self) -> i32 {
+        i32::deserialize(&self.spec["replicas"]).unwrap_or(1)
+    }
+
+    /// What its pods are for. A stopped connector has none.
+    pub fn role(&self) -> Option<Role> {
+        match self.state() {
+            State::Stopped => None,
+            State::Running if self.replicas() > 0 => Some(Role::Runner),
+            State::Running | State::Paused => Some(Role::Idle),
+        }
+    }
+
+    pub fn group_id(&self) -> String {
+        let named = self.spec["source"]["kafka"]["groupId"].as_str();
+        named.map_or_else(|| format!("{}.{}", self.namespace(), self.name()), str::to_owned)
+    }
+
+    /// Names a finite run. It covers only what says which records to move, so that a fixed
+    /// password continues a run, and a field that a later release adds does not repeat one.
+    pub fn run_id(&self) -> Option<String> {
+        let source = &self.spec["source"]["kafka"];
+        let until = self.spec.get("until")?;
+        Some(names::hash(&json!([
+            [&until["caughtUp"], &until["maxRecords"], &until["idle"], &until["timestamp"]],
+            [&source["topics"], &source["topicPattern"], &source["groupId"]],
+            self.spec["replay"]["revision"],
+            names::annotation(&self.metadata, names::RUN),
+        ])))
+    }
+
+    pub fn owns(&self, child: &ObjectMeta) -> bool {
+        child.owner_references.iter().flatten().any(|owner| Some(&owner.uid) == self.metadata.uid.as_ref())
+    }
+}

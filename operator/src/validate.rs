@@ -1,0 +1,171 @@
+//! Turns a spec that the API server accepted into one that may run.
+//!
+//! A credential from `file` or `env` needs no check: the pod holds nothing that its author did not
+//! put there.
+
+use std::path::{Component, Path};
+
+use serde_json::json;
+use weirgate_crds::spec::{Pod, Sink, VOLUMES_DIR, Volume};
+use weirgate_crds::{KafkaConnectorSpec, manifest};
+
+use crate::cause::Cause;
+use crate::connector::Connector;
+use crate::names;
+use crate::settings::Settings;
+
+/// The starts of keys that are the operator's own, or that would give a pod a cloud role, another
+/// network or less confinement.
+const RESERVED_KEYS: [&str; 6] = [
+    "weirgate.dev/",
+    names::MANAGED_BY,
+    "iam.amazonaws.com/",
+    "aadpodidbinding",
+    "container.apparmor.security.beta.kubernetes.io/",
+    "k8s.v1.cni.cncf.io/",
+];
+
+pub fn validate(connector: &Connector, settings: &Settings) -> Result<KafkaConnectorSpec, Cause> {
+    let spec = parse(connector)?;
+    let pod = spec.pod.clone().unwrap_or_default();
+    check_volumes(&pod, settings)?;
+    check_file_sink(&spec.sink, &pod)?;
+    check_identity(&pod, connector.namespace(), settings)?;
+    check_metadata(&pod)?;
+    Ok(spec)
+}
+
+fn invalid(message: String) -> Cause {
+    Cause::new("InvalidSpec", message)
+}
+
+fn not_allowed(message: String) -> Cause {
+    Cause::new("NotAllowed", message)
+}
+
+/// Reads the spec as `weirgate check` would, so that both refuse the same things in the same words.
+fn parse(connector: &Connector) -> Result<KafkaConnectorSpec, Cause> {
+    let resource = json!({
+        "apiVersion": "weirgate.dev/v1alpha1",
+        "kind": "KafkaConnector",
+        "metadata": {"name": connector.name()},
+        "spec": connector.spec,
+    });
+    let problems = match manifest::parse(&resource.to_string()).map(|mut connectors| connectors.pop()) {
+        Ok(Some(parsed)) => return Ok(parsed.spec),
+        Ok(None) => vec!["the resource has no spec".to_owned()],
+        Err(problems) => problems.iter().map(ToString::to_string).collect(),
+    };
+    Err(invalid(problems.join("; ")))
+}
+
+fn kinds(volume: &Volume) -> Vec<&'static str> {
+    let kinds = [
+        volume.config_map.is_some().then_some("configMap"),
+        volume.empty_dir.is_some().then_some("emptyDir"),
+        volume.persistent_volume_claim.is_some().then_some("persistentVolumeClaim"),
+    ];
+    kinds.into_iter().flatten().collect()
+}
+
+fn check_volumes(pod: &Pod, settings: &Settings) -> Result<(), Cause> {
+    for (position, volume) in pod.volumes.iter().enumerate() {
+        let place = format!("spec.pod.volumes.{position}");
+        let [kind] = kinds(volume)[..] else {
+            return Err(invalid(format!("{place}: set exactly one of configMap, emptyDir and persistentVolumeClaim")));
+        };
+        if pod.volumes[..position].iter().any(|earlier| earlier.name == volume.name) {
+            return Err(invalid(format!("{place}: another volume is named `{}`; rename one", volume.name)));
+        }
+        if !settings.allowed_volumes.iter().any(|allowed| allowed == kind) {
+            return Err(not_allowed(format!("{place}: {kind} is not in the chart's allowed.volumes")));
+        }
+    }
+    Ok(())
+}
+
+/// Elsewhere the file could not be written, or would fill the node's disk, or would end with the
+/// pod although its records were committed.
+fn check_file_sink(sink: &Sink, pod: &Pod) -> Result<(), Cause> {
+    let Sink::File(sink) = sink else { return Ok(()) };
+    let is_on = |volume: &Volume| sink.path.starts_with(Path::new(VOLUMES_DIR).join(&volume.name));
+    let climbs = sink.path.components().any(|part| part == Component::ParentDir);
+    if sink.path == Path::new("-") || (pod.volumes.iter().any(is_on) && !climbs) {
+        return Ok(());
+    }
+    Err(invalid(format!(
+        "spec.sink.file.path: in a pod, write to - (the pod's log), or add one of pod.volumes and write under {VOLUMES_DIR}/<its name>/"
+    )))
+}
+
+fn matches(pattern: &str, text: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == text, |start| text.starts_with(start))
+}
+
+fn check_identity(pod: &Pod, namespace: &str, settings: &Settings) -> Result<(), Cause> {
+    if let Some(image) = &pod.image
+        && *image != settings.runner_image
+        && !settings.allowed_images.iter().any(|pattern| matches(pattern, image))
+    {
+        return Err(not_allowed(format!("spec.pod.image: `{image}` is not in the chart's allowed.images")));
+    }
+    let mut accounts = settings.allowed_service_accounts.iter().filter_map(|pattern| pattern.split_once('/'));
+    if let Some(account) = &pod.verbatim.service_account_name
+        && !accounts.any(|(namespaces, names)| matches(namespaces, namespace) && matches(names, account))
+    {
+        return Err(not_allowed(format!(
+            "spec.pod.serviceAccountName: `{namespace}/{account}` is not in the chart's allowed.serviceAccounts"
+        )));
+    }
+    Ok(())
+}
+
+fn check_metadata(pod: &Pod) -> Result<(), Cause> {
+    for (field, entries) in [("labels", &pod.labels), ("annotations", &pod.annotations)] {
+        if let Some(key) = entries.keys().find(|key| RESERVED_KEYS.iter().any(|start| key.starts_with(start))) {
+            return Err(not_allowed(format!("spec.pod.{field}: a connector may not set `{key}`; remove it")));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::fixtures::{connector, settings};
+
+    fn refusal(changes: Value) -> Option<String> {
+        let flags =
+            ["--allow-image=registry/runner:*", "--allow-service-account=team-*/msk", "--allow-volume=emptyDir"];
+        validate(&connector(changes), &settings(&flags))
+            .err()
+            .map(|cause| format!("{}: {}", cause.reason, cause.message))
+    }
+
+    #[test]
+    fn a_pod_gets_only_what_the_administrator_allows() {
+        let allowed = json!({"image": "registry/runner:2", "serviceAccountName": "msk", "volumes": [{"name": "a", "emptyDir": {}}]});
+        assert_eq!(refusal(json!({"pod": allowed})), None);
+        for (pod, start) in [
+            (json!({"image": "registry/other:2"}), "NotAllowed: spec.pod.image"),
+            (json!({"serviceAccountName": "msk-admin"}), "NotAllowed: spec.pod.serviceAccountName"),
+            (json!({"volumes": [{"name": "a", "configMap": {"name": "b"}}]}), "NotAllowed: spec.pod.volumes.0"),
+            (json!({"volumes": [{"name": "a"}]}), "InvalidSpec: spec.pod.volumes.0"),
+            (json!({"labels": {"weirgate.dev/connector": "other"}}), "NotAllowed: spec.pod.labels"),
+            (json!({"annotations": {"iam.amazonaws.com/role": "admin"}}), "NotAllowed: spec.pod.annotations"),
+        ] {
+            let refusal = refusal(json!({"pod": pod})).unwrap();
+            assert!(refusal.starts_with(start), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_file_sink_writes_only_to_the_log_or_a_volume() {
+        let pod = json!({"volumes": [{"name": "out", "emptyDir": {}}]});
+        let is_allowed = |path| refusal(json!({"sink": {"file": {"path": path}}, "pod": pod})).is_none();
+        assert!(["-", "/mnt/out/a.jsonl"].into_iter().all(is_allowed));
+        assert!(!["a.jsonl", "/tmp/a", "/mnt/outer/a", "/mnt/out/../../tmp/a"].into_iter().any(is_allowed));
+    }
+}
