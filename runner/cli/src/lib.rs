@@ -1,0 +1,74 @@
+//! The `weirgate` command: wires a source, a transform and a sink to the engine.
+
+mod check;
+mod files;
+mod logs;
+mod metrics;
+mod parts;
+mod progress;
+mod run;
+mod serve;
+
+use std::fmt;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use weirgate_crds::report::Stall;
+
+/// Moves Kafka topics into search indexes, without losing a record.
+#[derive(Parser)]
+#[command(name = "weirgate", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Runs one KafkaConnector, with or without Kubernetes
+    #[command(after_help = "Example:\n  weirgate run examples/logs-to-elasticsearch.yaml")]
+    Run(run::Arguments),
+    /// Validates KafkaConnectors offline or, with --connect, against their servers too
+    #[command(after_help = "Example:\n  weirgate check connectors/*.yaml")]
+    Check(check::Arguments),
+}
+
+enum Failure {
+    /// A line for each problem in the files.
+    BadInput(Vec<String>),
+    Stalled(Stall),
+    Other(String),
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BadInput(lines) => formatter.write_str(&lines.join("\n")),
+            Self::Stalled(stall) => stall.fmt(formatter),
+            Self::Other(message) => formatter.write_str(message),
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    // One thread is enough for I/O: records are read and transformed on the source's own.
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return report(&Failure::Other(format!("cannot start: {error}"))),
+    };
+    let result = runtime.block_on(async {
+        match command {
+            Command::Run(arguments) => run::run(arguments).await,
+            Command::Check(arguments) => check::check(arguments).await,
+        }
+    });
+    // A call to a broker that is away must not hold up the exit.
+    runtime.shutdown_background();
+    result.map_or_else(|failure| report(&failure), |()| ExitCode::SUCCESS)
+}
+
+fn report(failure: &Failure) -> ExitCode {
+    logs::last_words(&failure.to_string());
+    ExitCode::from(if matches!(failure, Failure::BadInput(_)) { 2 } else { 1 })
+}

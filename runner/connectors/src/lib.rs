@@ -1,0 +1,19 @@
+//! A module for each system that records come from or go to.
+
+mod credential;
+mod elasticsearch;
+mod file;
+mod http;
+pub mod kafka;
+
+use weirgate_crds::KafkaConnectorSpec;
+use weirgate_crds::spec::Sink as SinkSpec;
+use weirgate_engine::Sink;
+
+/// Makes no connection yet, so it cannot fail.
+pub fn sink(spec: &KafkaConnectorSpec) -> Box<dyn Sink> {
+    match &spec.sink {
+        SinkSpec::Elasticsearch(sink) => Box::new(elasticsearch::Elasticsearch::new(sink, spec.id.from)),
+        SinkSpec::File(sink) => Box::new(file::FileSink::new(sink)),
+    }
+}

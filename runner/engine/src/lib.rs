@@ -1,0 +1,30 @@
+//! The heart of a runner, with no client of any server in it.
+//!
+//! ```text
+//! Source ─Batch─▶ Intake (Transform) ─Documents─▶ Delivery ─Request─▶ Sink
+//!    ▲                                              │  ▲                │
+//!    └────────── Commit: the settled prefix ────────┘  └──── Attempt ───┘
+//! ```
+//!
+//! [`delivery`] makes every decision about order, retries and commits, free of I/O. [`deliver`]
+//! carries those decisions out.
+
+mod budget;
+pub mod delivery;
+mod document;
+mod driver;
+pub mod json;
+mod monitor;
+mod record;
+mod sink;
+mod source;
+pub mod template;
+
+pub use budget::{Budget, MemoryPlan};
+pub use document::{Body, Document, Documents, Outputs, RecordError, Stage, Transform};
+pub use driver::deliver;
+pub use futures::future::BoxFuture;
+pub use monitor::{Monitor, Part, Worker};
+pub use record::{Batch, BatchBuilder, Header, Origin, Record, letter_header};
+pub use sink::{Attempt, DeadLetters, Letter, Outcome, Request, Sink};
+pub use source::{Claim, ClaimId, Commit, Event, Intake, Progress, Source};

@@ -1,0 +1,46 @@
+//! The source, sink and dead letters of one connector.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use weirgate_connectors::kafka::{KafkaDeadLetters, KafkaSource, SourceOptions};
+use weirgate_crds::KafkaConnector;
+use weirgate_crds::report::Stall;
+use weirgate_engine::{Budget, DeadLetters, Monitor, Sink};
+
+use crate::Failure;
+
+pub const DEFAULT_MEMORY_LIMIT: usize = 128 * 1024 * 1024;
+
+pub struct Parts {
+    pub monitor: Arc<Monitor>,
+    pub source: Arc<KafkaSource>,
+    pub sink: Box<dyn Sink>,
+    pub dead_letters: Option<Box<dyn DeadLetters>>,
+}
+
+impl Parts {
+    /// Makes no connection. `file` is only named in errors.
+    pub fn new(file: &Path, connector: &KafkaConnector, options: SourceOptions) -> Result<Self, Failure> {
+        let monitor = Arc::new(Monitor::new(connector.spec.hash(), Budget::new(options.memory.records)));
+        let source = KafkaSource::new(connector, options, monitor.clone());
+        source
+            .check_properties()
+            .map_err(|stall| Failure::BadInput(vec![format!("{}: spec.{}", file.display(), stall.message)]))?;
+        let dead_letters = KafkaDeadLetters::new(connector).map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
+        Ok(Self { monitor, source: Arc::new(source), sink: weirgate_connectors::sink(&connector.spec), dead_letters })
+    }
+
+    /// Tries every server and credential, and returns what is wrong.
+    pub async fn preflight(&self) -> Vec<Stall> {
+        let kafka = async {
+            self.source.check().await?;
+            match &self.dead_letters {
+                Some(dead_letters) => dead_letters.check().await,
+                None => Ok(()),
+            }
+        };
+        let (kafka, sink) = tokio::join!(kafka, self.sink.check());
+        [kafka, sink].into_iter().filter_map(Result::err).collect()
+    }
+}

@@ -1,0 +1,22 @@
+//! Kafka: the source, the measurement of its lag, and dead letters.
+
+mod checkpoint;
+mod client;
+mod cluster;
+mod dead_letters;
+mod observer;
+mod source;
+#[allow(unsafe_code)]
+mod sys;
+
+pub use dead_letters::KafkaDeadLetters;
+pub use source::{Ending, KafkaSource, SourceOptions};
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// A topic and the number of one of its partitions.
+type PartitionKey = (Arc<str>, i32);
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,175 @@
+//! Reads topics as a member of a consumer group.
+//!
+//! Three clients share the work. The *member* holds the assignment and commits. The *fetcher* reads
+//! whatever the member holds, and is simply dropped and made again to pause, seek or resize, so that
+//! no slow sink can cost the member its place. The *observer* measures the group from outside.
+
+mod claims;
+mod fetch_size;
+mod fetcher;
+mod holdings;
+mod member;
+mod partition;
+mod reader;
+mod session;
+mod start;
+mod until;
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+
+use tokio::task::{JoinHandle, spawn_blocking};
+use weirgate_crds::KafkaConnector;
+use weirgate_crds::report::{Reason, Stall};
+use weirgate_crds::spec::{self, Coordinates, TopicName};
+use weirgate_engine::{BoxFuture, ClaimId, Commit, Intake, MemoryPlan, Monitor, Source};
+
+use super::client::Connection;
+use super::cluster::Cluster;
+use super::lock;
+use super::observer::Observer;
+use holdings::Holdings;
+use session::Session;
+
+#[derive(Clone)]
+pub struct SourceOptions {
+    pub memory: MemoryPlan,
+    /// Names the run that `until.maxRecords` counts for, and keeps its count once it is complete.
+    pub run_id: Option<String>,
+}
+
+/// How reading ended.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ending {
+    Stopped,
+    /// `until` was met.
+    Complete,
+    /// A finite run met a record that it cannot get past.
+    Halted(Stall),
+}
+
+pub struct KafkaSource {
+    shared: Arc<Shared>,
+    commands: Sender<Command>,
+    /// Until the reader takes it.
+    inbox: Mutex<Option<Receiver<Command>>>,
+}
+
+struct Shared {
+    spec: spec::KafkaConnectorSpec,
+    options: SourceOptions,
+    cluster: Arc<Cluster>,
+    observer: Observer,
+    holdings: Mutex<Holdings>,
+    monitor: Arc<Monitor>,
+}
+
+/// To the reader's thread.
+enum Command {
+    Committed(Commit),
+    Halt { claim: ClaimId, offset: i64, cause: Stall },
+    Release(Vec<ClaimId>),
+    Stop,
+}
+
+impl KafkaSource {
+    /// Makes no connection yet.
+    pub fn new(connector: &KafkaConnector, options: SourceOptions, monitor: Arc<Monitor>) -> Self {
+        let spec = connector.spec.clone();
+        let spec::Source::Kafka(source) = &spec.source;
+        let group = source.group_id.clone().or(connector.metadata.name.clone()).unwrap_or_default();
+        let connection = Connection::new(&spec.kafka, &spec.hash());
+        let cluster = Arc::new(Cluster::new(connection, source.clone(), group, spec.on_record_error.topic.clone()));
+        let observer = Observer::new(cluster.clone(), monitor.clone(), source.start_from);
+        let (commands, inbox) = channel();
+        let shared = Shared { spec, options, cluster, observer, holdings: Mutex::default(), monitor };
+        Self { shared: Arc::new(shared), commands, inbox: Mutex::new(Some(inbox)) }
+    }
+
+    /// What can be told about `kafka.properties` offline.
+    pub fn check_properties(&self) -> Result<(), Stall> {
+        self.shared.cluster.connection.check_properties()
+    }
+
+    /// Tries the brokers, the credentials, the topics and the group, and changes nothing.
+    pub async fn check(&self) -> Result<(), Stall> {
+        self.blocking(|shared| {
+            let topics = shared.cluster.topics()?;
+            let spec::Source::Kafka(source) = &shared.spec.source;
+            // The topics of a pattern may come later.
+            let may_wait = |fault: &Stall| fault.reason == Reason::TopicMissing && source.topic_pattern.is_some();
+            topics.fault.filter(|fault| !may_wait(fault)).map_or(Ok(()), Err)?;
+            shared.cluster.stranger().map(drop)
+        })
+        .await
+    }
+
+    /// Keeps the report's lag up to date from now on.
+    pub fn start_observing(&self) {
+        let shared = self.shared.clone();
+        std::thread::spawn(move || shared.observer.watch_forever());
+    }
+
+    /// Brings the report's lag up to date at once.
+    pub async fn observe(&self) -> Result<(), Stall> {
+        self.blocking(|shared| shared.observer.observe().map(drop)).await
+    }
+
+    /// Where a replay to this time would put each partition.
+    pub async fn offsets_at(&self, unix_ms: i64) -> Result<Vec<Coordinates>, Stall> {
+        self.blocking(move |shared| {
+            let partitions = shared.cluster.topics()?.partitions();
+            let offsets = shared.cluster.offsets_at(&partitions, unix_ms)?;
+            let place = |((topic, partition), offset): (super::PartitionKey, i64)| Coordinates {
+                topic: TopicName(topic.to_string()),
+                partition,
+                offset,
+            };
+            Ok(partitions.into_iter().zip(offsets).map(place).collect())
+        })
+        .await
+    }
+
+    /// Joins the group and reads, until `stop` or the spec's `until`. It can be started once.
+    pub fn start_reading(&self, intake: Intake) -> JoinHandle<Ending> {
+        let (shared, inbox) = (self.shared.clone(), lock(&self.inbox).take());
+        spawn_blocking(move || inbox.map_or(Ending::Stopped, |inbox| Session::new(shared, intake, inbox).run()))
+    }
+
+    /// Has the reader drain, commit and leave.
+    pub fn stop(&self) {
+        self.tell(Command::Stop);
+    }
+
+    fn tell(&self, command: Command) {
+        // A reader that has ended holds no partition, so there is nothing left to tell it.
+        let _ = self.commands.send(command);
+    }
+
+    async fn blocking<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Shared) -> Result<T, Stall> + Send + 'static,
+    ) -> Result<T, Stall> {
+        let shared = self.shared.clone();
+        let done = spawn_blocking(move || work(&shared)).await;
+        done.unwrap_or_else(|_| Err(Stall::new(Reason::KafkaUnreachable, "the runner is shutting down")))
+    }
+}
+
+impl Source for KafkaSource {
+    fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<(), Stall>> {
+        Box::pin(async move {
+            let stored = self.blocking(|shared| lock(&shared.holdings).commit(&commit).map(|()| commit)).await?;
+            self.tell(Command::Committed(stored));
+            Ok(())
+        })
+    }
+
+    fn halt(&self, claim: ClaimId, offset: i64, cause: Stall) {
+        self.tell(Command::Halt { claim, offset, cause });
+    }
+
+    fn release(&self, claims: Vec<ClaimId>) {
+        self.tell(Command::Release(claims));
+    }
+}

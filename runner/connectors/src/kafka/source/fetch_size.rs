@@ -1,0 +1,126 @@
+//! Sizes fetches by what they decompress to.
+//!
+//! Kafka's limits count compressed bytes, and librdkafka inflates a whole reply at once, so a
+//! megabyte of repetitive data can become a gigabyte. Fetches therefore start at one batch each, and
+//! grow only while there is a backlog and their measured size leaves room.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+
+pub struct FetchSize {
+    bytes: usize,
+    ceiling: usize,
+    /// What the replies of all brokers together may decompress to.
+    allowance: usize,
+    last: Totals,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    fetches: usize,
+    memory: usize,
+}
+
+/// The few that we need of librdkafka's statistics.
+#[derive(Deserialize)]
+struct Statistics {
+    rxmsgs: usize,
+    rxmsg_bytes: usize,
+    brokers: HashMap<String, BrokerStatistics>,
+}
+
+#[derive(Deserialize)]
+struct BrokerStatistics {
+    req: Requests,
+}
+
+#[derive(Deserialize)]
+struct Requests {
+    #[serde(rename = "Fetch", default)]
+    fetch: usize,
+}
+
+impl FetchSize {
+    /// The least that librdkafka takes. A broker always sends at least one whole batch.
+    pub const SMALLEST: usize = 1000;
+    /// What librdkafka allocates for each record, beside its bytes.
+    pub const BYTES_PER_RECORD: usize = 400;
+    const LARGEST_STEP: usize = 32;
+    const FETCHES_TO_JUDGE_BY: usize = 4;
+
+    pub fn new(ceiling: usize, allowance: usize) -> Self {
+        Self { bytes: Self::SMALLEST, ceiling: ceiling.max(Self::SMALLEST), allowance, last: Totals::default() }
+    }
+
+    /// The size for a new fetcher, whose statistics start from zero.
+    pub fn for_new_fetcher(&mut self) -> usize {
+        self.last = Totals::default();
+        self.bytes
+    }
+
+    /// For when the data may be unlike what was measured.
+    pub fn start_over(&mut self) {
+        self.bytes = Self::SMALLEST;
+    }
+
+    /// Returns whether the size changed.
+    pub fn review(&mut self, statistics: &str, has_backlog: bool) -> bool {
+        let Ok(statistics) = serde_json::from_str::<Statistics>(statistics) else { return false };
+        let per_broker = || statistics.brokers.values().map(|broker| broker.req.fetch);
+        let memory = statistics.rxmsg_bytes + statistics.rxmsgs * Self::BYTES_PER_RECORD;
+        let totals = Totals { fetches: per_broker().sum(), memory };
+        let fetches = totals.fetches.saturating_sub(self.last.fetches);
+        let memory = totals.memory.saturating_sub(self.last.memory);
+        if fetches < Self::FETCHES_TO_JUDGE_BY && memory < self.allowance {
+            return false;
+        }
+        self.last = totals;
+        let allowance = self.allowance / per_broker().filter(|fetches| *fetches > 0).count().max(1);
+        let per_fetch = (memory / fetches.max(1)).max(1);
+        let before = self.bytes;
+        if per_fetch > allowance {
+            self.bytes = (before / (2 * per_fetch / allowance.max(1))).max(Self::SMALLEST);
+        } else if has_backlog && memory > 0 {
+            let step = (allowance / 2 / per_fetch).clamp(1, Self::LARGEST_STEP);
+            self.bytes = (before * step).min(self.ceiling);
+        }
+        self.bytes != before
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MIB: usize = 1 << 20;
+
+    /// The largest that a reply gets, and the size that it ends at.
+    fn settle(batch_bytes: usize, ratio: usize, has_backlog: bool) -> (usize, usize) {
+        let mut size = FetchSize::new(MIB, 8 * MIB);
+        let mut largest = 0;
+        for _ in 0..20 {
+            let reply = (size.for_new_fetcher() / batch_bytes).max(1) * batch_bytes * ratio;
+            largest = largest.max(reply);
+            let statistics =
+                format!(r#"{{"rxmsgs":0,"rxmsg_bytes":{},"brokers":{{"a":{{"req":{{"Fetch":10}}}}}}}}"#, reply * 10);
+            size.review(&statistics, has_backlog);
+        }
+        (largest, size.bytes)
+    }
+
+    #[test]
+    fn no_reply_outgrows_the_allowance_however_well_it_compresses() {
+        let mut random = fastrand::Rng::with_seed(6);
+        for _ in 0..300 {
+            let ratio = 1 << random.usize(..12);
+            assert!(settle((random.usize(1..MIB) / ratio).max(100), ratio, true).0 <= 8 * MIB);
+        }
+    }
+
+    #[test]
+    fn ordinary_data_gets_large_fetches_but_only_under_a_backlog() {
+        assert!(settle(4000, 4, true).1 > MIB / 2);
+        assert_eq!(settle(4000, 4, false).1, FetchSize::SMALLEST);
+    }
+}

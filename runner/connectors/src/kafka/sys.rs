@@ -1,0 +1,291 @@
+//! What librdkafka can do and the `rdkafka` crate does not offer: errors and ends of partitions
+//! with their coordinates, header names that are not UTF-8, topic ids, and the members of any group.
+//!
+//! This is the project's only `unsafe` code. Each pointer that we own is held by an [`Owned`], and
+//! whatever librdkafka lends is borrowed from that owner.
+
+use std::borrow::Cow;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::marker::PhantomData;
+use std::ptr::{self, NonNull};
+use std::time::Duration;
+
+use rdkafka::bindings::*;
+use rdkafka::client::NativeClient;
+use rdkafka::types::RDKafkaErrorCode;
+use weirgate_engine::Header;
+
+struct Owned<T>(NonNull<T>, unsafe extern "C" fn(*mut T));
+
+impl<T> Owned<T> {
+    /// # Safety
+    /// `pointer` is null, or is ours to free with `destroy`.
+    unsafe fn new(pointer: *mut T, destroy: unsafe extern "C" fn(*mut T)) -> Option<Self> {
+        NonNull::new(pointer).map(|pointer| Self(pointer, destroy))
+    }
+
+    fn get(&self) -> *mut T {
+        self.0.as_ptr()
+    }
+}
+
+impl<T> Drop for Owned<T> {
+    fn drop(&mut self) {
+        // SAFETY: promised to `new`, and this runs once.
+        unsafe { self.1(self.get()) }
+    }
+}
+
+/// # Safety
+/// `pointer` is null, or is a C string that lives for `'a`.
+unsafe fn text<'a>(pointer: *const c_char) -> Cow<'a, str> {
+    // SAFETY: the caller's promise.
+    if pointer.is_null() { Cow::default() } else { unsafe { CStr::from_ptr(pointer) }.to_string_lossy() }
+}
+
+/// # Safety
+/// `pointer` is null, or leads to `length` items that live for `'a`.
+unsafe fn items<'a, T>(pointer: *const T, length: usize) -> Option<&'a [T]> {
+    // SAFETY: the caller's promise.
+    (!pointer.is_null()).then(|| unsafe { std::slice::from_raw_parts(pointer, length) })
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub code: RDKafkaErrorCode,
+    pub text: String,
+}
+
+impl From<RDKafkaErrorCode> for Fault {
+    fn from(code: RDKafkaErrorCode) -> Self {
+        Self { code, text: code.to_string() }
+    }
+}
+
+/// The queue that a consumer's records arrive on.
+pub struct Inbox<'client>(Owned<rd_kafka_queue_t>, PhantomData<&'client NativeClient>);
+
+pub enum Polled<'inbox> {
+    Message(Message<'inbox>),
+    /// With the topic, partition and offset that it is about, if any.
+    Fault(Fault, Option<(String, i32, i64)>),
+    Statistics(String),
+    Other,
+}
+
+impl<'client> Inbox<'client> {
+    /// `None` unless the client is a consumer with a `group.id`.
+    pub fn of(client: &'client NativeClient) -> Option<Self> {
+        // SAFETY: this returns a new reference to the queue, which cannot outlive the client.
+        unsafe { Owned::new(rd_kafka_queue_get_consumer(client.ptr()), rd_kafka_queue_destroy) }
+            .map(|queue| Self(queue, PhantomData))
+    }
+
+    pub fn poll(&self, timeout: Duration) -> Option<Polled<'_>> {
+        // SAFETY: a polled event is ours to destroy, as is the copy of its partition. Each accessor
+        // is called on the kind of event that it is for, and lent text is copied at once.
+        unsafe {
+            let event =
+                Owned::new(rd_kafka_queue_poll(self.0.get(), timeout.as_millis() as i32), rd_kafka_event_destroy)?;
+            Some(match rd_kafka_event_type(event.get()) {
+                RD_KAFKA_EVENT_FETCH => match rd_kafka_event_message_next(event.get()).as_ref() {
+                    Some(fields) => Polled::Message(Message { fields, _event: event }),
+                    None => Polled::Other,
+                },
+                RD_KAFKA_EVENT_ERROR => {
+                    let place =
+                        Owned::new(rd_kafka_event_topic_partition(event.get()), rd_kafka_topic_partition_destroy);
+                    let place = place.as_ref().map(|place| place.0.as_ref());
+                    Polled::Fault(
+                        fault_of(&event),
+                        place.map(|at| (text(at.topic).into_owned(), at.partition, at.offset)),
+                    )
+                }
+                RD_KAFKA_EVENT_STATS => Polled::Statistics(text(rd_kafka_event_stats(event.get())).into_owned()),
+                _ => Polled::Other,
+            })
+        }
+    }
+}
+
+fn fault_of(event: &Owned<rd_kafka_event_t>) -> Fault {
+    // SAFETY: any event answers these two, and the text is copied while the event lives.
+    unsafe {
+        Fault {
+            code: rd_kafka_event_error(event.get()).into(),
+            text: text(rd_kafka_event_error_string(event.get())).into_owned(),
+        }
+    }
+}
+
+pub struct Message<'inbox> {
+    /// Lent by `_event`, so it is only ever handed on for the life of `self`.
+    fields: &'inbox rd_kafka_message_t,
+    _event: Owned<rd_kafka_event_t>,
+}
+
+impl Message<'_> {
+    /// Equal for two messages of one inbox only if they are of one partition. Cheaper than names.
+    pub fn partition_handle(&self) -> (usize, i32) {
+        (self.fields.rkt.addr(), self.fields.partition)
+    }
+
+    pub fn topic(&self) -> Cow<'_, str> {
+        // SAFETY: a fetched message holds a reference to its topic.
+        unsafe { text(rd_kafka_topic_name(self.fields.rkt)) }
+    }
+
+    pub fn partition(&self) -> i32 {
+        self.fields.partition
+    }
+
+    pub fn offset(&self) -> i64 {
+        self.fields.offset
+    }
+
+    /// The bytes of its key and value.
+    pub fn size(&self) -> usize {
+        self.fields.key_len + self.fields.len
+    }
+
+    /// -1 when there is none.
+    pub fn timestamp(&self) -> i64 {
+        // SAFETY: the message is alive, and the second argument may be null.
+        unsafe { rd_kafka_message_timestamp(self.fields, ptr::null_mut()) }
+    }
+
+    pub fn key(&self) -> Option<&[u8]> {
+        // SAFETY: the message owns these bytes.
+        unsafe { items(self.fields.key.cast(), self.fields.key_len) }
+    }
+
+    pub fn value(&self) -> Option<&[u8]> {
+        // SAFETY: the message owns these bytes.
+        unsafe { items(self.fields.payload.cast(), self.fields.len) }
+    }
+
+    pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
+        let mut list = ptr::null_mut();
+        // SAFETY: the message is alive. The list, if it has one, stays its own.
+        unsafe { rd_kafka_message_headers(self.fields, &mut list) };
+        (0..).take_while(move |_| !list.is_null()).map_while(move |index| {
+            let (mut name, mut value, mut length) = (ptr::null(), ptr::null::<c_void>(), 0);
+            // SAFETY: the list is not null, and on success the pointers lead into it.
+            unsafe {
+                let found = rd_kafka_header_get_all(list, index, &mut name, &mut value, &mut length);
+                (found == rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR)
+                    .then(|| (CStr::from_ptr(name).to_bytes(), items(value.cast(), length)))
+            }
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TopicFacts {
+    /// Changes when the topic is deleted and made again. The same for all topics before Kafka 2.8.
+    pub id: String,
+    pub partitions: i32,
+    pub may_read: bool,
+    pub may_write: bool,
+}
+
+/// Each topic's name, with its facts or what is wrong with it.
+pub type Described = Vec<(String, Result<TopicFacts, Fault>)>;
+
+pub fn describe_topics(client: &NativeClient, names: &[&str], timeout: Duration) -> Result<Described, Fault> {
+    let names = names.iter().map(|name| c_string(name)).collect::<Result<Vec<_>, _>>()?;
+    let mut pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
+    // SAFETY: the collection copies the names, and the request copies the collection. All that the
+    // result lends is copied while `result` lives.
+    unsafe {
+        let topics = rd_kafka_TopicCollection_of_topic_names(pointers.as_mut_ptr(), pointers.len());
+        let topics = Owned::new(topics, rd_kafka_TopicCollection_destroy).ok_or(RDKafkaErrorCode::InvalidArgument)?;
+        let result = ask(client, timeout, |options, queue| {
+            drop(Owned::new(
+                rd_kafka_AdminOptions_set_include_authorized_operations(options, 1),
+                rd_kafka_error_destroy,
+            ));
+            rd_kafka_DescribeTopics(client.ptr(), topics.get(), options, queue);
+        })?;
+        let mut count = 0;
+        let found = rd_kafka_DescribeTopics_result_topics(result.get(), &mut count);
+        let describe = |&topic: &*const rd_kafka_TopicDescription_t| {
+            let facts = check(rd_kafka_TopicDescription_error(topic)).map(|()| {
+                let (mut partitions, mut count) = (0, 0);
+                rd_kafka_TopicDescription_partitions(topic, &mut partitions);
+                let allowed = rd_kafka_TopicDescription_authorized_operations(topic, &mut count);
+                let may =
+                    |operation| items(allowed, count).is_none_or(|all| all.is_empty() || all.contains(&operation));
+                TopicFacts {
+                    id: text(rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(topic))).into_owned(),
+                    partitions: partitions as i32,
+                    may_read: may(rd_kafka_AclOperation_t::RD_KAFKA_ACL_OPERATION_READ),
+                    may_write: may(rd_kafka_AclOperation_t::RD_KAFKA_ACL_OPERATION_WRITE),
+                }
+            });
+            (text(rd_kafka_TopicDescription_name(topic)).into_owned(), facts)
+        };
+        Ok(items(found, count).unwrap_or_default().iter().map(describe).collect())
+    }
+}
+
+/// The `client.id` of each member, under either group protocol.
+pub fn group_members(client: &NativeClient, group: &str, timeout: Duration) -> Result<Vec<String>, Fault> {
+    let group = c_string(group)?;
+    let mut members = Vec::new();
+    // SAFETY: the request copies the name. All that the result lends is copied while `result` lives.
+    unsafe {
+        let result = ask(client, timeout, |options, queue| {
+            rd_kafka_DescribeConsumerGroups(client.ptr(), &mut group.as_ptr(), 1, options, queue);
+        })?;
+        let mut count = 0;
+        let groups = rd_kafka_DescribeConsumerGroups_result_groups(result.get(), &mut count);
+        for &group in items(groups, count).unwrap_or_default() {
+            check(rd_kafka_ConsumerGroupDescription_error(group))?;
+            for index in 0..rd_kafka_ConsumerGroupDescription_member_count(group) {
+                let member = rd_kafka_ConsumerGroupDescription_member(group, index);
+                members.push(text(rd_kafka_MemberDescription_client_id(member)).into_owned());
+            }
+        }
+    }
+    Ok(members)
+}
+
+/// Sends an admin request and waits for its result.
+fn ask(
+    client: &NativeClient,
+    timeout: Duration,
+    send: impl FnOnce(*mut rd_kafka_AdminOptions_t, *mut rd_kafka_queue_t),
+) -> Result<Owned<rd_kafka_event_t>, Fault> {
+    let milliseconds = timeout.as_millis() as i32;
+    // SAFETY: the queue, the options and the event are new and ours. The error buffer's length is right.
+    let result = unsafe {
+        let queue = Owned::new(rd_kafka_queue_new(client.ptr()), rd_kafka_queue_destroy);
+        let options = rd_kafka_AdminOptions_new(client.ptr(), rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_ANY);
+        let (queue, options) =
+            queue.zip(Owned::new(options, rd_kafka_AdminOptions_destroy)).ok_or(RDKafkaErrorCode::Fail)?;
+        let mut unread = [0; 128];
+        rd_kafka_AdminOptions_set_request_timeout(options.get(), milliseconds, unread.as_mut_ptr(), unread.len());
+        send(options.get(), queue.get());
+        Owned::new(rd_kafka_queue_poll(queue.get(), milliseconds + 1000), rd_kafka_event_destroy)
+    };
+    let result = result.ok_or(RDKafkaErrorCode::OperationTimedOut)?;
+    let fault = fault_of(&result);
+    if fault.code == RDKafkaErrorCode::NoError { Ok(result) } else { Err(fault) }
+}
+
+/// # Safety
+/// `error` is null or alive.
+unsafe fn check(error: *const rd_kafka_error_t) -> Result<(), Fault> {
+    // SAFETY: both functions take null, and the text is copied at once.
+    unsafe {
+        match rd_kafka_error_code(error).into() {
+            RDKafkaErrorCode::NoError => Ok(()),
+            code => Err(Fault { code, text: text(rd_kafka_error_string(error)).into_owned() }),
+        }
+    }
+}
+
+fn c_string(text: &str) -> Result<CString, Fault> {
+    CString::new(text).map_err(|_| RDKafkaErrorCode::InvalidArgument.into())
+}

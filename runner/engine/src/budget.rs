@@ -1,0 +1,84 @@
+//! One memory limit, shared out among everything that holds records.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+const MIB: usize = 1024 * 1024;
+
+/// Sizes in bytes. They add up to well under the limit, since each can be overshot by one batch
+/// and the allocator holds on to some of what is freed.
+#[derive(Clone, Copy, Debug)]
+pub struct MemoryPlan {
+    /// Records that are read and not yet settled.
+    pub records: usize,
+    /// Records that the source's client has fetched ahead.
+    pub prefetch: usize,
+    /// What the replies to one round of fetches may decompress to.
+    pub fetch: usize,
+    /// One request to the sink, and the dead letters on their way.
+    pub request: usize,
+}
+
+impl MemoryPlan {
+    pub fn for_limit(limit: usize) -> Self {
+        // Past 512 MiB more buffering gains nothing, and the rest is room for large records.
+        let limit = limit.clamp(32 * MIB, 512 * MIB);
+        Self { records: limit / 12, prefetch: limit / 32, fetch: limit / 16, request: limit / 128 }
+    }
+}
+
+/// Counts the bytes of unsettled records. The source waits while it is spent.
+#[derive(Clone)]
+pub struct Budget(Arc<Shared>);
+
+struct Shared {
+    limit: usize,
+    used: Mutex<usize>,
+    freed: Condvar,
+}
+
+pub(crate) struct Reservation {
+    budget: Budget,
+    bytes: usize,
+}
+
+impl Budget {
+    pub fn new(limit: usize) -> Self {
+        Self(Arc::new(Shared { limit, used: Mutex::new(0), freed: Condvar::new() }))
+    }
+
+    pub fn limit(&self) -> usize {
+        self.0.limit
+    }
+
+    pub fn used(&self) -> usize {
+        *self.lock()
+    }
+
+    /// Whether there is room, after waiting up to `patience` for some.
+    pub fn wait_for_room(&self, patience: Duration) -> bool {
+        let waited = self.0.freed.wait_timeout_while(self.lock(), patience, |used| *used >= self.0.limit);
+        !waited.unwrap_or_else(PoisonError::into_inner).1.timed_out()
+    }
+
+    /// Never refuses: a record larger than the whole budget must still get through.
+    pub(crate) fn reserve(&self, bytes: usize) -> Reservation {
+        *self.lock() += bytes;
+        Reservation { budget: self.clone(), bytes }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, usize> {
+        self.0.used.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let mut used = self.budget.lock();
+        let was_spent = *used >= self.budget.limit();
+        *used -= self.bytes;
+        if was_spent {
+            self.budget.0.freed.notify_one();
+        }
+    }
+}

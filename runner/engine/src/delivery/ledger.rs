@@ -1,0 +1,200 @@
+//! Knows which records are unsettled, and so how far each claim may be committed.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use weirgate_crds::report::{Counts, Stall};
+
+use crate::{ClaimId, Documents, Progress};
+
+/// A record with several documents counts under the worst of their fates.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Written,
+    Skipped,
+    DeadLettered,
+}
+
+#[derive(Default)]
+pub struct Ledger {
+    accounts: BTreeMap<ClaimId, Account>,
+    counts: Counts,
+}
+
+struct Account {
+    /// In the order read. A batch leaves once it and all before it are settled.
+    entries: VecDeque<Entry>,
+    settled: Progress,
+    committed: Option<Progress>,
+    /// Just past the last record of which anything was sent.
+    touched: Place,
+    halt: Option<Stall>,
+}
+
+/// A batch's serial and a record's position in it.
+type Place = (u64, u32);
+
+struct Entry {
+    documents: Arc<Documents>,
+    /// One for each record that is still wanted: shorter than the batch once its end is given up.
+    records: Vec<Open>,
+    /// The first unsettled record.
+    cursor: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Open {
+    awaited: u32,
+    fate: Fate,
+}
+
+impl Ledger {
+    pub fn open(&mut self, claim: ClaimId, start: i64) {
+        let settled = Progress { position: start, records: 0 };
+        let account = Account { entries: VecDeque::new(), settled, committed: None, touched: (0, 0), halt: None };
+        self.accounts.insert(claim, account);
+    }
+
+    pub fn close(&mut self, claim: ClaimId) {
+        self.give_up_all(claim);
+        self.accounts.remove(&claim);
+    }
+
+    /// Each record awaits one [`Ledger::settle`] for each of its documents, or one if rejected.
+    pub fn enter(&mut self, documents: &Arc<Documents>, rejected: impl Iterator<Item = u32>) {
+        let count = documents.batch.len();
+        self.counts.read += count as u64;
+        let Some(account) = self.accounts.get_mut(&documents.batch.claim.id).filter(|account| account.halt.is_none())
+        else {
+            self.counts.given_up += count as u64;
+            return;
+        };
+        let mut records = vec![Open { awaited: 0, fate: Fate::Written }; count];
+        for record in documents.indices().map(|index| documents.record_of(index)).chain(rejected) {
+            records[record as usize].awaited += 1;
+        }
+        self.counts.dropped += records.iter().filter(|open| open.awaited == 0).count() as u64;
+        account.entries.push_back(Entry { documents: documents.clone(), records, cursor: 0 });
+        account.advance();
+    }
+
+    /// How many of the batch's first records are still to be delivered.
+    pub fn wanted(&self, documents: &Documents) -> u32 {
+        let account = self.accounts.get(&documents.batch.claim.id);
+        account.and_then(|account| Some(account.entries[account.find(documents)?].records.len() as u32)).unwrap_or(0)
+    }
+
+    pub fn touch(&mut self, documents: &Documents, record: u32) {
+        if let Some(account) = self.accounts.get_mut(&documents.batch.claim.id) {
+            account.touched = account.touched.max((documents.serial, record + 1));
+        }
+    }
+
+    /// News of a record that was given up comes too late, and changes nothing.
+    pub fn settle(&mut self, documents: &Documents, records: impl IntoIterator<Item = u32>, fate: Fate) {
+        let Some(account) = self.accounts.get_mut(&documents.batch.claim.id) else { return };
+        let Some(position) = account.find(documents) else { return };
+        let entry = &mut account.entries[position];
+        for record in records {
+            let Some(open) = entry.records.get_mut(record as usize) else { continue };
+            open.awaited -= 1;
+            open.fate = open.fate.max(fate);
+            if open.awaited == 0 {
+                *match open.fate {
+                    Fate::Written => &mut self.counts.written,
+                    Fate::Skipped => &mut self.counts.skipped,
+                    Fate::DeadLettered => &mut self.counts.dead_lettered,
+                } += 1;
+            }
+        }
+        account.advance();
+    }
+
+    /// The claim's position will come to rest on this record.
+    pub fn halt(&mut self, documents: &Documents, record: u32, cause: Stall) {
+        if let Some(account) = self.accounts.get_mut(&documents.batch.claim.id) {
+            account.halt = Some(cause);
+            self.counts.given_up += account.give_up_from((documents.serial, record));
+        }
+    }
+
+    /// Leaves only what must be finished for the next holder to write nothing twice.
+    pub fn give_up_untouched(&mut self, claim: ClaimId) {
+        if let Some(account) = self.accounts.get_mut(&claim) {
+            self.counts.given_up += account.give_up_from(account.touched);
+        }
+    }
+
+    pub fn give_up_all(&mut self, claim: ClaimId) {
+        if let Some(account) = self.accounts.get_mut(&claim) {
+            self.counts.given_up += account.give_up_from((0, 0));
+        }
+    }
+
+    pub fn is_settled(&self, claim: ClaimId) -> bool {
+        self.accounts.get(&claim).is_none_or(|account| account.entries.is_empty())
+    }
+
+    pub fn is_committed(&self, claim: ClaimId) -> bool {
+        self.accounts.get(&claim).is_none_or(|account| account.committed == Some(account.settled))
+    }
+
+    pub fn progress(&self) -> impl Iterator<Item = (ClaimId, Progress)> {
+        self.accounts.iter().map(|(claim, account)| (*claim, account.settled))
+    }
+
+    pub fn mark_committed(&mut self, claim: ClaimId, progress: Progress) {
+        if let Some(account) = self.accounts.get_mut(&claim) {
+            account.committed = Some(progress);
+        }
+    }
+
+    pub fn halts(&self) -> impl Iterator<Item = &Stall> {
+        self.accounts.values().filter_map(|account| account.halt.as_ref())
+    }
+
+    pub fn counts(&self) -> Counts {
+        let Counts { read, written, dead_lettered, skipped, dropped, given_up, .. } = self.counts;
+        Counts { in_flight: read - written - dead_lettered - skipped - dropped - given_up, ..self.counts }
+    }
+}
+
+impl Account {
+    fn find(&self, documents: &Documents) -> Option<usize> {
+        self.entries.binary_search_by_key(&documents.serial, |entry| entry.documents.serial).ok()
+    }
+
+    /// Moves the position over the settled prefix.
+    fn advance(&mut self) {
+        while let Some(entry) = self.entries.front_mut() {
+            let passed = entry.records[entry.cursor..].iter().take_while(|open| open.awaited == 0).count();
+            entry.cursor += passed;
+            let batch = &entry.documents.batch;
+            self.settled.records += passed as u64;
+            self.settled.position = if entry.cursor < batch.len() {
+                batch.record(entry.cursor).coordinates().offset
+            } else {
+                batch.resume_at
+            };
+            if entry.cursor < entry.records.len() {
+                return;
+            }
+            self.entries.pop_front();
+        }
+    }
+
+    /// Returns how many unsettled records that was.
+    fn give_up_from(&mut self, (serial, record): Place) -> u64 {
+        let unsettled = |records: &[Open]| records.iter().filter(|open| open.awaited > 0).count() as u64;
+        let mut given_up = 0;
+        while let Some(entry) = self.entries.pop_back_if(|entry| entry.documents.serial > serial) {
+            given_up += unsettled(&entry.records);
+        }
+        if let Some(entry) = self.entries.back_mut().filter(|entry| entry.documents.serial == serial) {
+            let keep = (record as usize).clamp(entry.cursor, entry.records.len());
+            given_up += unsettled(&entry.records.split_off(keep));
+        }
+        self.advance();
+        given_up
+    }
+}

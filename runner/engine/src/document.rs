@@ -1,0 +1,175 @@
+//! What records become on their way to a sink.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::budget::Reservation;
+use crate::{Batch, Budget, Record};
+
+/// Turns a record into any number of documents.
+pub trait Transform: Send {
+    /// Pushing nothing drops the record by rule. On an error, whatever was pushed is discarded.
+    fn apply(&mut self, record: Record<'_>, outputs: &mut Outputs) -> Result<(), RecordError>;
+}
+
+/// Why a record can never be delivered as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RecordError {
+    pub stage: Stage,
+    /// Goes to logs and status, so it quotes nothing from the record.
+    pub summary: String,
+    /// The server's own words, which may quote the record. They go only to the dead letter.
+    pub detail: Option<String>,
+}
+
+impl RecordError {
+    pub fn new(stage: Stage, summary: impl Into<String>) -> Self {
+        Self { stage, summary: summary.into(), detail: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Format,
+    Id,
+    Sink,
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Format => "format",
+            Self::Id => "id",
+            Self::Sink => "sink",
+        })
+    }
+}
+
+/// A document's contents: valid JSON on one line.
+pub enum Body<'a> {
+    /// The record's value, untouched.
+    Original,
+    Json(&'a [u8]),
+    /// Removes the document that has this id.
+    Delete,
+}
+
+/// The documents of a batch, as a [`Transform`] makes them.
+#[derive(Default)]
+pub struct Outputs {
+    ids: String,
+    bodies: Vec<u8>,
+    entries: Vec<Entry>,
+    record: u32,
+}
+
+struct Entry {
+    record: u32,
+    id: Option<Range<u32>>,
+    body: StoredBody,
+}
+
+enum StoredBody {
+    Original,
+    At(Range<u32>),
+    Delete,
+}
+
+impl Outputs {
+    pub fn push(&mut self, id: Option<&str>, body: Body<'_>) {
+        let id = id.map(|id| {
+            let start = self.ids.len() as u32;
+            self.ids.push_str(id);
+            start..self.ids.len() as u32
+        });
+        let body = match body {
+            Body::Original => StoredBody::Original,
+            Body::Delete => StoredBody::Delete,
+            Body::Json(json) => {
+                let start = self.bodies.len() as u32;
+                self.bodies.extend_from_slice(json);
+                StoredBody::At(start..self.bodies.len() as u32)
+            }
+        };
+        self.entries.push(Entry { record: self.record, id, body });
+    }
+}
+
+/// A batch and everything made from it. Its memory returns to the budget when it is dropped.
+pub struct Documents {
+    /// Rises with each batch.
+    pub(crate) serial: u64,
+    pub(crate) batch: Batch,
+    pub(crate) rejected: Vec<(u32, RecordError)>,
+    outputs: Outputs,
+    _reservation: Reservation,
+}
+
+impl Documents {
+    pub fn prepare(serial: u64, batch: Batch, transform: &mut dyn Transform, budget: &Budget) -> Self {
+        // What delivery itself keeps, per batch and per record, and the text of an error.
+        const BATCH_OVERHEAD: usize = 512;
+        const RECORD_OVERHEAD: usize = 32;
+        const ERROR_OVERHEAD: usize = 512;
+
+        let mut outputs = Outputs { entries: Vec::with_capacity(batch.len()), ..Outputs::default() };
+        let mut rejected = Vec::new();
+        for index in 0..batch.len() {
+            outputs.record = index as u32;
+            let before = outputs.entries.len();
+            if let Err(error) = transform.apply(batch.record(index), &mut outputs) {
+                outputs.entries.truncate(before);
+                rejected.push((index as u32, error));
+            }
+        }
+        let memory = batch.memory()
+            + outputs.ids.capacity()
+            + outputs.bodies.capacity()
+            + outputs.entries.capacity() * size_of::<Entry>()
+            + batch.len() * RECORD_OVERHEAD
+            + rejected.len() * ERROR_OVERHEAD
+            + BATCH_OVERHEAD;
+        Self { serial, batch, rejected, outputs, _reservation: budget.reserve(memory) }
+    }
+
+    pub fn rejected(&self) -> impl Iterator<Item = &RecordError> {
+        self.rejected.iter().map(|(_, error)| error)
+    }
+
+    pub fn indices(&self) -> Range<u32> {
+        0..self.outputs.entries.len() as u32
+    }
+
+    /// The position in the batch of the record that a document came from.
+    pub(crate) fn record_of(&self, document: u32) -> u32 {
+        self.outputs.entries[document as usize].record
+    }
+
+    pub fn get(&self, document: u32) -> Document<'_> {
+        let span = |range: &Range<u32>| range.start as usize..range.end as usize;
+        let entry = &self.outputs.entries[document as usize];
+        let record = self.batch.record(entry.record as usize);
+        let body = match &entry.body {
+            StoredBody::Original => record.value(),
+            StoredBody::At(range) => Some(&self.outputs.bodies[span(range)]),
+            StoredBody::Delete => None,
+        };
+        Document { record, id: entry.id.as_ref().map(|range| &self.outputs.ids[span(range)]), body }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Document<'a> {
+    pub record: Record<'a>,
+    pub id: Option<&'a str>,
+    /// Valid JSON on one line, or `None` for a delete.
+    pub body: Option<&'a [u8]>,
+}
+
+impl Document<'_> {
+    /// Roughly its share of a request.
+    pub(crate) fn size(&self) -> usize {
+        const FRAMING: usize = 64;
+        FRAMING + self.id.map_or(0, str::len) + self.body.map_or(0, <[u8]>::len)
+    }
+}
