@@ -256,8 +256,8 @@ fn delivery_rules() -> Vec<Rule> {
         rule(
             "onRecordError",
             "the deadLetter action and topic go together; set both or neither",
-            "[self.onRecordError].all(e, has(e.topic) == (e.action == 'deadLetter' \
-             || has(e.records) && e.records.exists(r, r.action == 'deadLetter')))",
+            "has(self.onRecordError.topic) == (self.onRecordError.action == 'deadLetter' \
+             || has(self.onRecordError.records) && self.onRecordError.records.exists(r, r.action == 'deadLetter'))",
             |spec| spec.on_record_error.topic.is_some() == spec.on_record_error.writes_dead_letters(),
         ),
         rule(
