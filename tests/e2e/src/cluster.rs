@@ -1,1 +1,14 @@
 //! The operator and its pods, on a real Kubernetes node.
+//!
+//! Every test has a namespace of its own, which enforces the `restricted` Pod Security level.
+
+mod chart;
+mod children;
+mod delivery;
+mod health;
+mod lag;
+mod monitoring;
+mod operations;
+mod plugin;
+mod schema;
+mod support;

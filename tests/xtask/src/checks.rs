@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::prerequisites::{self, BUILD, LINTERS, NODE, SERVERS};
 use crate::process::{Run, announce, cargo, command, words};
 use crate::stack::Stack;
-use crate::{folders, image, packages};
+use crate::{folders, image, packages, tools};
 
 /// End-to-end tests mostly wait, so more of them run at once than there may be cores.
 const TEST_THREADS: &str = "6";
@@ -22,7 +22,7 @@ pub fn run() -> Result<()> {
     std::thread::scope(|scope| {
         // Downloads wait on the network while the compiler has the cores. One that fails is tried
         // again, and reported, when the stack starts.
-        scope.spawn(packages::install_all);
+        scope.spawn(|| packages::install_all().and_then(|()| tools::install_all()));
         check_without_servers()
     })?;
     test_on(&stack)?;
@@ -34,6 +34,7 @@ fn lint_without_compiling() -> Result<()> {
     announce("Checking formatting, shell scripts and the chart");
     cargo("fmt --all --check").run()?;
     command("shellcheck").args(shell_scripts()?).current_dir(folders::workspace()).run()?;
+    words("luacheck --quiet charts --read-globals obj").current_dir(folders::workspace()).run()?;
     command(packages::kubernetes()?.join("helm"))
         .args(["lint", "--strict", "--quiet", "charts/weirgate"])
         .current_dir(folders::workspace())

@@ -15,3 +15,4 @@ pub mod prerequisites;
 pub mod process;
 pub mod servers;
 pub mod stack;
+pub mod tools;

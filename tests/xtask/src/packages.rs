@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::folders;
-use crate::process::{Run, announce, words};
+use crate::process::{Run, announce, command, words};
 
 const KAFKA: &str = "4.3.1";
 const LOG4J: &str = "2.25.5";
 const ELASTICSEARCH: &str = "8.19.21";
 const OPENSEARCH: &str = "3.5.0";
 const HELM: &str = "4.2.0";
+const BOTOCORE: &str = "1.45.11";
+const MSK_SIGNER: &str = "1.0.2";
 pub const KUBERNETES: &str = "1.34.3";
 
 /// The Java class path of Kafka's broker, its tools and Kafka Connect.
@@ -79,16 +81,29 @@ pub fn kubernetes() -> Result<PathBuf> {
     Ok(folder.join("bin"))
 }
 
+/// A Python with AWS's own signers, which ours are compared with.
+pub fn aws_python() -> Result<PathBuf> {
+    let folder = cached(&format!("botocore-{BOTOCORE}-msk-signer-{MSK_SIGNER}"), |folder| {
+        words("python3 -m venv").arg(folder).run()?;
+        command(folder.join("bin/pip"))
+            .args(["install", "--quiet", "--disable-pip-version-check"])
+            .args([format!("botocore=={BOTOCORE}"), format!("aws-msk-iam-sasl-signer-python=={MSK_SIGNER}")])
+            .run()
+    })?;
+    Ok(folder.join("bin/python"))
+}
+
 /// Installs all that the stack runs, which has no network to do so itself.
 pub fn install_all() -> Result<()> {
     kubernetes()?;
     kafka_classpath()?;
     opensearch()?;
     elasticsearch()?;
+    aws_python()?;
     Ok(())
 }
 
-fn cached(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub(crate) fn cached(name: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
     let folder = folders::cache()?.join("packages").join(name);
     fill_once(&folder, |folder| {
         announce(&format!("Installing {name}"));
@@ -124,7 +139,7 @@ fn maven(folder: &Path, goal: &str) -> Result<()> {
     Ok(())
 }
 
-fn conda(folder: &Path, packages: &str) -> Result<()> {
+pub(crate) fn conda(folder: &Path, packages: &str) -> Result<()> {
     // micromamba wants to make the folder itself.
     folders::remove(folder)?;
     words("micromamba create --yes --quiet --override-channels --channel conda-forge --prefix")

@@ -49,11 +49,13 @@ pub const NODE: &[Prerequisite] = &[
     program("ip", "iproute2"),
     program("nsenter", "util-linux"),
     program("openssl", "openssl"),
+    probed("Python, with venv", "python3 -c 'import ensurepip'", "python3-venv"),
 ];
 
 /// To lint.
 pub const LINTERS: &[Prerequisite] = &[
     program("shellcheck", "shellcheck"),
+    program("luacheck", "lua-check"),
     program("git", "git"),
     Prerequisite {
         name: "rustfmt and clippy (rustup component add rustfmt clippy)",

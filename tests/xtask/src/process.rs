@@ -176,6 +176,13 @@ fn describe(command: &Command) -> String {
     words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ")
 }
 
+/// The one process of a container, from the `containerID` in its pod's status.
+pub fn container_process(container_id: &str) -> Result<Pid> {
+    let (_, id) = container_id.split_once("://").context("the container has not started")?;
+    let is_inside = |pid: &Pid| std::fs::read_to_string(format!("/proc/{pid}/cgroup")).is_ok_and(|it| it.contains(id));
+    process_ids()?.find(is_inside).with_context(|| format!("the container {id} has no process"))
+}
+
 /// Every process that `/proc` lists.
 pub fn process_ids() -> Result<impl Iterator<Item = Pid>> {
     let entries = std::fs::read_dir("/proc")?.flatten();

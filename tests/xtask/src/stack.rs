@@ -14,7 +14,7 @@ use crate::node::{self, cgroups};
 
 use crate::process::{Run, announce, cargo, forget_interrupt, process_ids, wait_until, words};
 use crate::servers::{START_PATIENCE, log_tail};
-use crate::{folders, packages};
+use crate::{folders, packages, tools};
 
 const STOP_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -170,6 +170,7 @@ impl Stack {
         if command.get_program() == "cargo" {
             // It could not download anything from in there.
             cargo("fetch --target host-tuple").read()?;
+            tools::install_all()?;
         }
         let mut command = self.enter("--net", command)?;
         command.envs(self.client_environment()?).envs([
@@ -184,6 +185,7 @@ impl Stack {
         ]);
         command
             .env("PKI", self.pki())
+            .env("AWS_PYTHON", packages::aws_python()?)
             .env("KAFKA_CLASSPATH", packages::kafka_classpath()?)
             .env("WEIRGATE_BIN", folders::release_program("weirgate"));
         if let Ok(image) = fs::read_to_string(self.image_file()) {

@@ -1,0 +1,22 @@
+# Once the cause is fixed, such as the index's mapping, this Job delivers the dead letters under
+# the ids that they would have had. Give it the `id` and the sink of the connector that wrote them.
+apiVersion: weirgate.dev/v1alpha1
+kind: KafkaConnector
+metadata:
+  name: orders-redrive
+  annotations:
+    # Change it to deliver the dead letters that have come since.
+    weirgate.dev/run: "1"
+spec:
+  kafka:
+    bootstrapServers: kafka:9092
+  source:
+    kafka:
+      topics: [orders.dlq]
+      redrive: true
+  sink:
+    elasticsearch:
+      url: http://search:9200
+      index: orders_index
+  until:
+    caughtUp: true

@@ -1,0 +1,103 @@
+//! The CRD, as the real API server takes it.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use weirgate_crds::{crd, manifest, rules};
+use xtask::folders;
+
+use super::support::*;
+
+fn smallest() -> Connector {
+    Connector { name: "logs".to_owned(), spec: example("logs-to-elasticsearch.yaml", &[])["spec"].take() }
+}
+
+#[test]
+fn the_installed_crd_is_the_generated_one_and_explains_its_fields() {
+    let mut installed = read("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/kafkaconnectors.weirgate.dev");
+    let generated = json!(crd::definition().spec);
+    // The server fills in these two.
+    merge(&mut installed, json!({"spec": {"conversion": null, "names": {"listKind": null}}}));
+    assert!(installed["spec"].is_object() && as_floats(installed["spec"].take()) == as_floats(generated));
+    assert_holds(&run(&mut xtask::process::words("kubectl explain kconn.spec.replay.revision")), "replay again");
+}
+
+/// The server writes the bound 1.0 as 1.
+fn as_floats(value: Value) -> Value {
+    match value {
+        Value::Number(number) => json!(number.as_f64()),
+        Value::Array(items) => items.into_iter().map(as_floats).collect(),
+        Value::Object(fields) => fields.into_iter().map(|(key, value)| (key, as_floats(value))).collect(),
+        other => other,
+    }
+}
+
+#[test]
+fn the_api_server_refuses_what_check_refuses_in_the_same_words() {
+    let secret = json!({"value": "x"});
+    let es = |fields: Value| json!({"sink": {"elasticsearch": fields}});
+    let keyed = |fields: Value| json!({"id": {"from": "key"}, "sink": {"elasticsearch": fields}});
+    let bad = [
+        json!({"kafka": {"properties": {"plugin.library.paths": "x"}}}),
+        json!({"kafka": {"sasl": {"mechanism": "PLAIN", "username": secret}}}),
+        json!({"kafka": {"sasl": {"mechanism": "OAUTHBEARER", "username": secret, "password": secret}}}),
+        json!({"kafka": {"sasl": {"mechanism": "AWS_MSK_IAM", "aws": {"region": "eu-west-1"}}}}),
+        json!({"source": {"kafka": {"topicPattern": "logs.*"}}}),
+        json!({"source": {"kafka": {"topics": null}}}),
+        json!({"replay": {"revision": 1}}),
+        json!({"replay": {"revision": 1, "position": "earliest", "timestamp": "2027-01-01T00:00:00Z"}}),
+        json!({"id": {"from": "field"}}),
+        json!({"id": {"field": "order"}}),
+        json!({"id": {"from": "none", "prefix": "o-"}}),
+        json!({"id": {"from": "key"}, "sink": {"elasticsearch": null, "file": {"path": "-"}}}),
+        es(json!({"dataStream": "logs"})),
+        es(json!({"index": null})),
+        keyed(json!({"index": null, "dataStream": "logs"})),
+        es(json!({"writeMethod": "upsert"})),
+        keyed(json!({"writeMethod": "upsert", "pipeline": "clean"})),
+        es(json!({"onTombstone": "delete"})),
+        json!({"onRecordError": {"action": "deadLetter"}}),
+        json!({"onRecordError": {"topic": "dead"}}),
+        json!({"onRecordError": {"records": [{"topic": "logs", "partition": 0, "offset": 0, "action": "deadLetter"}]}}),
+        json!({"onRecordError": {"action": "deadLetter", "topic": "logs"}}),
+        json!({"until": {"caughtUp": false}}),
+        json!({"until": {"maxRecords": 5}, "replicas": 2}),
+    ];
+    let namespace = Namespace::new();
+    let mut unmet: BTreeSet<_> =
+        rules::all().into_iter().filter(|rule| rule.cel.is_some()).map(|rule| rule.message).collect();
+    for patch in bad {
+        let manifest = smallest().with(patch.clone()).manifest();
+        let problems = manifest::parse(&manifest.to_string()).expect_err(&patch.to_string());
+        let refusal = attempt(&mut fed(namespace.command("create --dry-run=server -f -"), &manifest))
+            .expect_err(&patch.to_string());
+        for rule in rules::all().iter().filter(|rule| rule.cel.is_some()) {
+            let is_broken = problems.iter().any(|problem| problem.message.ends_with(&rule.message));
+            assert_eq!(refusal.contains(&rule.message), is_broken, "{patch}: {refusal}");
+            if is_broken {
+                assert_holds(&refusal, &format!("spec.{}: ", rule.field));
+                unmet.remove(&rule.message);
+            }
+        }
+    }
+    assert!(unmet.is_empty(), "no spec above breaks {unmet:?}");
+}
+
+#[test]
+fn every_connector_among_the_examples_and_in_the_manual_is_accepted() {
+    let namespace = Namespace::new();
+    let examples = std::fs::read_dir(folders::workspace().join("examples")).unwrap();
+    let mut manifests: Vec<_> =
+        examples.map(|file| example(file.unwrap().file_name().to_str().unwrap(), &[])).collect();
+    manifests.retain(|manifest| manifest["kind"] == "KafkaConnector");
+    let manual = folders::read(&folders::workspace().join("docs/operating.md")).unwrap();
+    for block in manual.split("```yaml\n").skip(1).filter(|block| block.starts_with("spec:")) {
+        let mut patch: Value = serde_saphyr::from_str(block.split_once("```").unwrap().0).unwrap();
+        manifests.push(smallest().with(patch["spec"].take()).manifest());
+    }
+    assert!(manifests.len() > 5);
+    for manifest in manifests {
+        manifest::parse(&manifest.to_string()).unwrap();
+        run(&mut fed(namespace.command("create --dry-run=server -f -"), &manifest));
+    }
+}
