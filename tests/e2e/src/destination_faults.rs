@@ -108,7 +108,7 @@ fn a_closed_or_blocked_index_is_outlasted() {
         side_by_side(["closed", "blocks.write", "blocks.read_only"].map(|case| (case, case)), |case| {
             let shut = |index: &Index, is_shut: bool| match case {
                 "closed" => search.post(&index.path(if is_shut { "/_close" } else { "/_open" }), Value::Null),
-                block => search.put(&index.path("/_settings"), json!({block: is_shut})),
+                block => search.put(&index.path("/_settings"), json!({format!("index.{block}"): is_shut})),
             };
             outlast(search, &[IndexUnavailable], |_, index| shut(index, true), |_, index| shut(index, false));
         });

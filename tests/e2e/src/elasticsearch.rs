@@ -76,17 +76,18 @@ fn several_nodes_share_the_requests_and_one_that_fails_is_passed_over() {
         let (topic, index) = (Topic::new(2), search.new_index());
         let nodes = [FaultProxy::before(search), FaultProxy::before(search)];
         let connector = Connector::new(&topic, index.sink_at(&format!("{},{}", nodes[0].url, nodes[1].url)));
-        nodes[0].inject(Fault::Down);
         let _runner = connector.start();
         let wait_for_writes = |node: &FaultProxy| {
             let before = node.writes();
             eventually("a node to get writes", || accept(node.writes(), |writes| *writes > before));
         };
         let produced = while_producing(&topic, || {
+            nodes.iter().for_each(wait_for_writes);
+            nodes[0].inject(Fault::Down);
             wait_for_writes(&nodes[1]);
             nodes[0].heal();
-            nodes.iter().for_each(wait_for_writes);
             nodes[1].inject(Fault::Status(503));
+            wait_for_writes(&nodes[0]);
         });
         connector.group(&topic).wait_caught_up();
         assert_same(&index.bodies(), &bodies(0..produced));
@@ -190,6 +191,11 @@ fn documents_pass_the_pipeline_and_a_missing_pipeline_is_no_fault_of_theirs() {
     });
 }
 
+/// The stack's Elasticsearch lacks the `_data_stream` API.
+fn server_with_data_streams() -> Search {
+    Search::opensearch()
+}
+
 /// An index template that makes a data stream of one name.
 struct StreamTemplate<'a>(&'a Index);
 
@@ -214,48 +220,46 @@ fn to_data_stream(topic: &Topic, stream: &Index, name: &str) -> Connector {
 
 #[test]
 fn a_data_stream_gets_each_record_once_with_one_timestamp_and_may_roll_over() {
-    Search::on_both(|search| {
-        let (topic, stream) = (Topic::new(1), search.index(&unique("stream")));
-        let _template = StreamTemplate::install(&stream);
-        let values = ["{}", r#"{"inner":{"@timestamp":1}}"#, r#"{"@timestamp":"2020-01-01T00:00:00Z"}"#];
-        topic.produce(values.map(|value| Record::new(value).timestamp(END_OF_DAY)));
-        let connector = to_data_stream(&topic, &stream, &stream.name);
-        connector.catch_up();
-        to_data_stream(&topic, &stream, &stream.name).catch_up();
+    let search = &server_with_data_streams();
+    let (topic, stream) = (Topic::new(1), search.index(&unique("stream")));
+    let _template = StreamTemplate::install(&stream);
+    let values = ["{}", r#"{"inner":{"@timestamp":1}}"#, r#"{"@timestamp":"2020-01-01T00:00:00Z"}"#];
+    topic.produce(values.map(|value| Record::new(value).timestamp(END_OF_DAY)));
+    let connector = to_data_stream(&topic, &stream, &stream.name);
+    connector.catch_up();
+    to_data_stream(&topic, &stream, &stream.name).catch_up();
 
-        let query = json!({"_source": false, "docvalue_fields": ["@timestamp"], "sort": "@timestamp"});
-        assert_eq!(stream.count(), 3);
-        let reply: Value = search.call(Method::POST, &stream.path("/_search"), query);
-        let times = [0, 1, 2].map(|at| reply["hits"]["hits"][at]["fields"]["@timestamp"][0].clone());
-        assert_eq!(times, ["2020-01-01T00:00:00.000Z", "2027-01-01T23:59:59.999Z", "2027-01-01T23:59:59.999Z"]);
+    let query = json!({"_source": false, "docvalue_fields": ["@timestamp"], "sort": "@timestamp"});
+    assert_eq!(stream.count(), 3);
+    let reply: Value = search.call(Method::POST, &stream.path("/_search"), query);
+    let times = [0, 1, 2].map(|at| reply["hits"]["hits"][at]["fields"]["@timestamp"][0].clone());
+    assert_eq!(times, ["2020-01-01T00:00:00.000Z", "2027-01-01T23:59:59.999Z", "2027-01-01T23:59:59.999Z"]);
 
-        search.post(&stream.path("/_rollover"), Value::Null);
-        topic.produce(numbered(0..2));
-        connector.catch_up();
-        assert_eq!(stream.count(), 5);
-    });
+    search.post(&stream.path("/_rollover"), Value::Null);
+    topic.produce(numbered(0..2));
+    connector.catch_up();
+    assert_eq!(stream.count(), 5);
 }
 
 #[test]
 fn a_data_stream_is_never_taken_for_a_plain_index() {
-    Search::on_both(|search| {
-        side_by_side(["fixed", "templated", "plain index"].map(|case| (case, case)), |case| {
-            let topic = Topic::new(1);
-            topic.produce(numbered(0..3));
-            let stream = search.index(&topic.name);
-            if case == "plain index" {
-                search.put(&stream.path(""), Value::Null);
-            }
-            let connector = to_data_stream(&topic, &stream, if case == "templated" { "{topic}" } else { &stream.name });
-            let runner = connector.start();
-            runner.wait_for_stall(Reason::IndexUnavailable);
-            assert_eq!((stream.exists(), stream.count()), (case == "plain index", 0));
+    let search = &server_with_data_streams();
+    side_by_side(["fixed", "templated", "plain index"].map(|case| (case, case)), |case| {
+        let topic = Topic::new(1);
+        topic.produce(numbered(0..3));
+        let stream = search.index(&topic.name);
+        if case == "plain index" {
+            search.put(&stream.path(""), Value::Null);
+        }
+        let connector = to_data_stream(&topic, &stream, if case == "templated" { "{topic}" } else { &stream.name });
+        let runner = connector.start();
+        runner.wait_for_stall(Reason::IndexUnavailable);
+        assert_eq!((stream.exists(), stream.count()), (case == "plain index", 0));
 
-            search.remove(&stream.path(""));
-            let _template = StreamTemplate::install(&stream);
-            connector.group(&topic).wait_caught_up();
-            assert_eq!(stream.count(), 3);
-            search.call::<Value>(Method::GET, &format!("/_data_stream/{}", stream.name), Value::Null);
-        });
+        search.remove(&stream.path(""));
+        let _template = StreamTemplate::install(&stream);
+        connector.group(&topic).wait_caught_up();
+        assert_eq!(stream.count(), 3);
+        search.call::<Value>(Method::GET, &format!("/_data_stream/{}", stream.name), Value::Null);
     });
 }

@@ -30,8 +30,8 @@ impl Keyed {
         Self { topic, index, proxy, connector }
     }
 
-    fn with_short_timeouts(self) -> Self {
-        Self { connector: self.connector.with_short_session().with_elasticsearch(json!({"timeout": "5s"})), ..self }
+    fn with_timeout(self, timeout: &str) -> Self {
+        Self { connector: self.connector.with_elasticsearch(json!({"timeout": timeout})), ..self }
     }
 
     fn deliver(&self, records: impl IntoIterator<Item = Record>) {
@@ -64,7 +64,7 @@ fn a_retried_item_never_overwrites_a_later_record() {
 #[test]
 fn a_request_applied_after_it_timed_out_changes_nothing() {
     Search::on_both(|search| {
-        let keyed = Keyed::new(search, 1, "index").with_short_timeouts();
+        let keyed = Keyed::new(search, 1, "index").with_timeout("5s");
         keyed.proxy.inject(Fault::Hold);
         keyed.topic.produce([put("changed", 1), put("deleted", 1), Record::tombstone("revived")]);
         let _runner = keyed.connector.start();
@@ -78,28 +78,37 @@ fn a_request_applied_after_it_timed_out_changes_nothing() {
 
 #[test]
 fn an_id_has_one_upsert_in_flight() {
-    let keyed = Keyed::new(&Search::opensearch(), 1, "upsert");
+    let keyed = Keyed::new(&Search::opensearch(), 1, "upsert").with_timeout("10m");
     keyed.proxy.inject(Fault::Hold);
     keyed.topic.produce([put("a", 1)]);
-    let runner = keyed.connector.with_elasticsearch(json!({"timeout": "10m"})).start();
+    let runner = keyed.connector.start();
     keyed.proxy.wait_until_holding();
     keyed.proxy.heal();
     keyed.topic.produce([put("a", 2)]);
     runner.wait_for("the second record to be read", |report| report.counts.read == 2);
     stays("the number of writes", 0, || keyed.proxy.writes());
+    keyed.proxy.apply_held();
+    keyed.deliver([]);
+    keyed.assert_last_records_decide();
 }
 
 #[test]
 fn a_frozen_runner_that_wakes_up_undoes_no_document_and_no_offset() {
-    // Upserts have no version: only the runner's silence protects them.
-    let cases =
-        [("index", Fault::Hold), ("index", Fault::Slow(Duration::from_secs(2))), ("upsert", Fault::Status(503))];
+    let cases = [
+        // It wakes to a timeout, to a version conflict, and to an acknowledgement.
+        ("index", Fault::Hold, "5s"),
+        ("index", Fault::Hold, "10m"),
+        ("index", Fault::Slow(Duration::from_secs(2)), "10m"),
+        // It wakes with a retry due. Upserts have no version, so only its silence protects them.
+        ("upsert", Fault::Status(503), "10m"),
+    ];
     Search::on_both(|search| {
-        side_by_side(cases.map(|case| (format!("{case:?}"), case)), |(method, fault)| {
-            let keyed = Keyed::new(search, 2, method).with_short_timeouts();
+        side_by_side(cases.map(|case| (format!("{case:?}"), case)), |(method, fault, timeout)| {
+            let keyed = Keyed::new(search, 2, method).with_timeout(timeout);
             let group = keyed.connector.group(&keyed.topic);
             let puts = |number| (0..20).map(move |key| put(format!("k{key}"), number));
-            let frozen = keyed.connector.start();
+            let connector = keyed.connector.with_short_session();
+            let frozen = connector.start();
             keyed.deliver(puts(0));
 
             keyed.proxy.inject(fault);
@@ -112,7 +121,7 @@ fn a_frozen_runner_that_wakes_up_undoes_no_document_and_no_offset() {
             frozen.signal(Signal::STOP);
             eventually_eq("the members, without the frozen runner", Vec::new(), || group.members());
             keyed.proxy.heal();
-            let successor = keyed.connector.start();
+            let successor = connector.start();
             keyed.deliver(puts(2).chain([Record::tombstone("k0")]));
 
             keyed.proxy.apply_held();
@@ -158,21 +167,29 @@ fn an_epoch_is_committed_before_the_first_write_and_outranks_a_clock_that_ran_ah
 fn a_version_conflict_is_never_taken_for_success() {
     Search::on_both(|search| {
         let keyed = Keyed::new(search, 1, "index");
-        let write_with_epoch = |id: &str, ahead_ms: i64| {
-            let version = (Timestamp::now().as_millisecond() + ahead_ms) << COUNTER_BITS;
-            search.put(&keyed.index.path(&format!("/_doc/{id}?version_type=external&version={version}")), json!({}));
+        let write_with_version = |version: i64| {
+            search.put(&keyed.index.path(&format!("/_doc/a?version_type=external&version={version}")), json!({}));
         };
         let runner = keyed.connector.start();
         keyed.deliver([put("a", 1)]);
-        write_with_epoch("a", 2000);
+        // The highest version of tomorrow's epoch.
+        write_with_version(((Timestamp::now().as_millisecond() + 86_400_000) << COUNTER_BITS) - 1);
         keyed.deliver([put("a", 2)]);
         keyed.assert_last_records_decide();
+        assert!(runner.metrics().sum("sink_errors_total", &[("reason", "VersionConflict")]) > Some(0.0));
 
-        write_with_epoch("a", 86_400_000);
+        write_with_version(i64::MAX);
         keyed.topic.produce([put("a", 3)]);
         runner.wait_for_stall(Reason::VersionConflict);
         assert_eq!(keyed.connector.group(&keyed.topic).offsets(), [2]);
-        assert!(runner.metrics().sum("sink_errors_total", &[("reason", "VersionConflict")]) > Some(0.0));
+
+        // One such document must not use up the versions of all the others.
+        keyed.index.search.remove(&keyed.index.path(""));
+        keyed.deliver([put("b", 4)]);
+        runner.stop();
+        keyed.topic.produce([put("b", 5)]);
+        keyed.connector.catch_up();
+        keyed.assert_last_records_decide();
     });
 }
 

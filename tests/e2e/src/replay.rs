@@ -59,13 +59,35 @@ fn a_paused_runner_applies_a_replay_and_shows_it() {
 }
 
 #[test]
-fn an_offset_outside_the_log_is_reported_and_moves_nothing() {
+fn a_runner_tells_where_a_time_would_lead() {
     let (topic, connector) = delivered_topic();
-    topic.delete_records_before(1, 5);
-    for outside in [2, 1000] {
-        let runner = connector.with(offset(&topic, 1, outside)).start();
-        assert!(runner.wait_for_stall(Reason::ReplayOutOfRange).message.contains(&topic.name));
-        assert_eq!(runner.stop().documents(), bodies([]));
-        assert_eq!(connector.group(&topic).offsets(), [10, 10]);
+    let runner = connector.with(json!({"state": "Paused"})).start();
+    for (second, offsets) in [(86_415, [8, 7]), (90_000, [10, 10])] {
+        let (status, text) = runner.get(&format!("/offsets/{}", second * 1000));
+        let at = |partition: usize| json!({"topic": topic.name, "partition": partition, "offset": offsets[partition]});
+        assert_eq!((status, text.parse().ok()), (200, Some(json!([at(0), at(1)]))));
     }
+}
+
+#[test]
+fn an_outside_reset_wipes_the_revision_so_a_replay_left_in_the_spec_runs_again() {
+    let (topic, connector) = delivered_topic();
+    let replay = connector.with(offset(&topic, 1, 8));
+    assert_eq!(replay.catch_up().documents(), bodies([17, 19]));
+    connector.group(&topic).commit(1, 10, "");
+    assert_eq!(replay.catch_up().documents(), bodies([17, 19]));
+}
+
+#[test]
+fn an_offset_beyond_the_end_stalls_and_one_that_is_gone_becomes_the_oldest() {
+    let (topic, connector) = delivered_topic();
+    let group = connector.group(&topic);
+    let runner = connector.with(offset(&topic, 1, 1000)).start();
+    assert!(runner.wait_for_stall(Reason::ReplayOutOfRange).message.contains(&topic.name));
+    assert_eq!(runner.stop().documents(), bodies([]));
+    assert_eq!(group.offsets(), [10, 10]);
+
+    topic.delete_records_before(1, 8);
+    assert_eq!(connector.with(offset(&topic, 1, 2)).catch_up().documents(), bodies([17, 19]));
+    assert_eq!(group.metadata(1)["replay"], json!({"revision": 1, "from": 10, "to": 8}));
 }

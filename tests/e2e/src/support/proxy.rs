@@ -15,8 +15,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use self::bulk::Action;
-pub use self::wire::Head;
-use self::wire::{Reply, Request};
+use self::wire::Reply;
+pub use self::wire::{Head, Request};
 use super::{HTTP, Search, accept, body, eventually, node_ip};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,7 +67,7 @@ struct Shared {
 struct State {
     fault: Option<Fault>,
     requests: Vec<Head>,
-    held: Vec<Request>,
+    held: Vec<(Request, TcpStream)>,
     /// How often each write was let through, by the [`fingerprint`] of [`Action::identity`].
     writes: HashMap<u64, u32>,
 }
@@ -165,7 +165,7 @@ impl FaultProxy {
         eventually("a request to hold", || accept(self.held(), |held| *held > 0));
     }
 
-    /// Applies the requests that [`Fault::Hold`] kept, the newest first. Their senders hear nothing.
+    /// Applies the requests that [`Fault::Hold`] kept, the newest first. Senders that still wait get the reply.
     pub fn apply_held(&self) {
         self.apply_held_as(|body| body);
     }
@@ -177,8 +177,8 @@ impl FaultProxy {
 
     fn apply_held_as(&self, change: impl Fn(Vec<u8>) -> Vec<u8>) {
         let held = std::mem::take(&mut self.shared.state().held);
-        for Request { head, body } in held.into_iter().rev() {
-            self.shared.apply(&head, &bulk::actions(&change(body))).unwrap();
+        for (Request { head, body, .. }, socket) in held.into_iter().rev() {
+            let _ = self.shared.apply(&head, &bulk::actions(&change(body))).unwrap().write(&socket);
         }
     }
 }
@@ -212,7 +212,7 @@ impl Shared {
                 state.requests.push(request.head.clone());
                 state.fault
             };
-            let Request { head, body } = &request;
+            let Request { head, body, .. } = &request;
             let actions = if head.path().ends_with("/_bulk") { bulk::actions(body) } else { Vec::new() };
             let pass =
                 || if actions.is_empty() { self.forward(head, body.clone()) } else { self.apply(head, &actions) };
@@ -238,7 +238,7 @@ impl Shared {
                 }
                 Some(Fault::ShortOfItems) => self.apply(head, &actions[..actions.len() / 2])?,
                 Some(Fault::Hold) => {
-                    self.state().held.push(request);
+                    self.state().held.push((request, socket.try_clone()?));
                     continue;
                 }
                 None | Some(Fault::BodyLimit(_)) => pass()?,

@@ -33,8 +33,8 @@ pub fn eventually_eq<T: Debug + PartialEq>(what: &str, expected: T, mut observe:
 }
 
 /// `Ok` if `seen` is as wanted, and otherwise an error that shows it.
-pub fn accept<T>(seen: T, is_wanted: impl FnOnce(&T) -> bool) -> Result<T, T> {
-    if is_wanted(&seen) { Ok(seen) } else { Err(seen) }
+pub fn accept<T>(seen: T, is_wanted: impl FnOnce(&T) -> bool) -> Result<T, Box<T>> {
+    if is_wanted(&seen) { Ok(seen) } else { Err(Box::new(seen)) }
 }
 
 /// Checks that something does not happen, for several of the runner's commit intervals.

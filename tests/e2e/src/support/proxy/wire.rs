@@ -31,6 +31,8 @@ pub struct Request {
     pub head: Head,
     /// Decompressed.
     pub body: Vec<u8>,
+    /// The body as it came, if that was compressed.
+    pub compressed: Option<Vec<u8>>,
 }
 
 impl Request {
@@ -52,12 +54,13 @@ impl Request {
 
         let mut body = vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body)?;
-        if headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip") {
-            let compressed = std::mem::take(&mut body);
-            flate2::read::GzDecoder::new(&*compressed).read_to_end(&mut body)?;
+        let is_gzip = headers.get("content-encoding").is_some_and(|encoding| encoding == "gzip");
+        let compressed = is_gzip.then(|| std::mem::take(&mut body));
+        if let Some(compressed) = &compressed {
+            flate2::read::GzDecoder::new(&**compressed).read_to_end(&mut body)?;
         }
         let head = Head { method: parsed.method.unwrap().into(), target: parsed.path.unwrap().into(), headers };
-        Ok(Some(Self { head, body }))
+        Ok(Some(Self { head, body, compressed }))
     }
 }
 
