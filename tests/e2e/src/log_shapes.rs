@@ -69,12 +69,15 @@ fn the_gaps_of_compaction_are_neither_lag_nor_loss() {
 fn records_of_10_mib_arrive_and_can_be_dead_lettered() {
     const LARGE: [(&str, &str); 1] = [("max.message.bytes", "12000000")];
     let topic = Topic::with_settings(1, &LARGE);
-    let good: Vec<_> = numbered(0..2).chain(padded(2..4, 10 << 20)).chain(numbered(4..6)).collect();
+    let good: Vec<_> = numbered(0..2).chain(padded(2..5, 10 << 20)).chain(numbered(5..7)).collect();
     let expected = sorted(good.iter().map(|record| String::from_utf8(record.value.clone().unwrap()).unwrap()));
     topic.produce(good.into_iter().chain([Record::new(vec![b'x'; 10 << 20])]));
     Search::on_both(|search| {
         let (index, dead_letters) = (search.new_index(), Topic::with_settings(1, &LARGE));
-        Connector::new(&topic, index.sink()).with_dead_letters(&dead_letters).catch_up();
+        let connector = Connector::new(&topic, index.sink()).with_dead_letters(&dead_letters);
+        let runner = connector.start();
+        connector.group(&topic).wait_caught_up();
+        assert!(runner.peak_memory() < 128 << 20, "{} MiB resident", runner.peak_memory() >> 20);
         assert_same(&index.bodies(), &expected);
         assert_eq!(dead_letters.read()[0].value.as_ref().map(Vec::len), Some(10 << 20));
     });
