@@ -48,6 +48,22 @@ fn caught_up_waits_for_records_behind_an_open_transaction() {
 }
 
 #[test]
+fn lag_is_measured_while_the_groups_offsets_are_in_an_open_transaction() {
+    let topic = Topic::new(1);
+    topic.produce(numbered(0..10));
+    let connector = Connector::to_stdout(&topic);
+    let group = connector.group(&topic);
+    group.commit(0, 2, "");
+    let open = Producer::begin(&topic, []);
+    open.send_offsets(&group, 7);
+    let runner = connector.with(json!({"state": "Paused"})).start();
+    runner.wait_for_lag("the lag behind the last real commit", |lag| lag.records == 8);
+    runner.stop();
+    open.abort();
+    assert_eq!(connector.catch_up().documents(), bodies(2..10));
+}
+
+#[test]
 fn the_gaps_of_compaction_are_neither_lag_nor_loss() {
     let settings = [("cleanup.policy", "compact"), ("segment.ms", "100"), ("min.cleanable.dirty.ratio", "0")];
     let topic = Topic::with_settings(1, &settings);

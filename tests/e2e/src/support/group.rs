@@ -11,8 +11,8 @@ use super::{Topic, accept, eventually, eventually_eq};
 /// A consumer group's place in one topic, seen from outside the group.
 pub struct Group<'a> {
     name: String,
-    topic: &'a Topic,
-    client: BaseConsumer,
+    pub(super) topic: &'a Topic,
+    pub(super) client: BaseConsumer,
 }
 
 impl<'a> Group<'a> {

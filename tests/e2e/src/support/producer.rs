@@ -3,12 +3,13 @@ use std::sync::Mutex;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use rdkafka::ClientContext;
+use rdkafka::consumer::Consumer;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::message::{Header, OwnedHeaders};
 use rdkafka::producer::{BaseRecord, DeliveryResult, Producer as _, ProducerContext, ThreadedProducer};
+use rdkafka::{ClientContext, Offset};
 
-use super::{PATIENCE, Topic, unique};
+use super::{Group, PATIENCE, Topic, unique};
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -120,6 +121,12 @@ impl Producer {
         producer.client.begin_transaction().unwrap();
         producer.send(records);
         producer
+    }
+
+    /// Adds an offset for every partition of the group's topic to the open transaction.
+    pub fn send_offsets(&self, group: &Group, offset: i64) {
+        let offsets = group.topic.all_partitions_at(Offset::Offset(offset));
+        self.client.send_offsets_to_transaction(&offsets, &group.client.group_metadata().unwrap(), PATIENCE).unwrap();
     }
 
     pub fn commit(self) {
