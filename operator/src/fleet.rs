@@ -90,14 +90,15 @@ impl Fleet {
         fleet.memories.remove(key);
     }
 
-    /// The other connectors in this one's consumer group, as `namespace/name`.
-    pub(crate) fn rivals(&self, connector: &Connector) -> Vec<String> {
+    /// The other connectors in this one's consumer group, as `namespace/name`. `None` at the
+    /// first look, when a new leader has not met them yet.
+    pub(crate) fn rivals(&self, connector: &Connector) -> Option<Vec<String>> {
         let (fleet, key) = (self.lock(), connector.key());
-        let Some(ours) = fleet.members.get(&key) else { return Vec::new() };
+        let ours = fleet.members.get(&key)?;
         let others = fleet.members.iter().filter(|(other, theirs)| ours.shares_offsets_with(theirs) && **other != key);
         let mut names: Vec<_> =
             others.map(|(key, _)| format!("{}/{}", key.namespace.as_deref().unwrap_or_default(), key.name)).collect();
         names.sort();
-        names
+        Some(names)
     }
 }

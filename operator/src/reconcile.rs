@@ -101,7 +101,8 @@ impl Look<'_> {
             Err(apply::Error::Refused(cause)) => Target::Refused(cause),
             Err(apply::Error::Api(error)) => return Err(error),
         };
-        if self.children.pods.iter().any(|pod| pods::is_running(pod) && !target.is_met_by(pod)) {
+        let mut running = self.children.pods.iter().filter(|pod| pods::is_running(pod) && !pods::is_overdue(pod, now));
+        if running.any(|pod| !target.is_met_by(pod)) {
             memory.handover_seen = Some(now);
         }
         let observation = Observation {

@@ -51,8 +51,8 @@ pub(crate) struct Observation<'a> {
     pub run: Option<CompletedRun>,
     /// When a pod that is on its way out was last seen running.
     pub handover_seen: Option<Timestamp>,
-    /// The other connectors in the same consumer group.
-    pub rivals: Vec<String>,
+    /// The other connectors in the same consumer group, once that is known.
+    pub rivals: Option<Vec<String>>,
     pub previous: &'a KafkaConnectorStatus,
     pub now: Timestamp,
 }
@@ -64,7 +64,11 @@ impl Observation<'_> {
 
     /// The pods that have not ended.
     fn pods(&self) -> impl Iterator<Item = &Pod> {
-        self.children.pods.iter().map(|pod| &**pod).filter(|pod| !pods::has_ended(pod))
+        self.children
+            .pods
+            .iter()
+            .map(|pod| &**pod)
+            .filter(|pod| !pods::has_ended(pod) && !pods::is_overdue(pod, self.now))
     }
 
     fn current_pods(&self) -> impl Iterator<Item = &Pod> {

@@ -36,6 +36,10 @@ impl Template<'_> {
             mounts.add(&format!("volume-{}", volume.name), &format!("{VOLUMES_DIR}/{}", volume.name), json!(volume));
         }
         let mut spec = json!(self.pod.verbatim);
+        // The API server copies each of these to the other, so one alone could never be removed.
+        if let Some(account) = &self.pod.verbatim.service_account_name {
+            spec["serviceAccount"] = json!(account);
+        }
         spec["containers"] = json!([self.container(&mounts)]);
         spec["volumes"] = json!(mounts.volumes);
         spec["restartPolicy"] = json!(if self.run_id.is_some() { "Never" } else { "Always" });

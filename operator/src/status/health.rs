@@ -31,7 +31,7 @@ pub fn of(seen: &Observation) -> Health {
         (Target::Refused(cause), _) => failed(seen, cause.clone()),
         (Target::Completed, Some(run)) => Health::Working(workloads::summary(run)),
         (Target::Pods { role: Role::Runner, revision }, _) => running(seen, revision),
-        (Target::Pods { role: Role::Idle, .. }, _) if seen.runners().next().is_none() => idle(seen),
+        (Target::Pods { role: Role::Idle, revision }, _) if seen.runners().next().is_none() => idle(seen, revision),
         (Target::Stopped, _) if seen.pods().next().is_none() => Health::Working(Cause::new("Stopped", "no pod runs")),
         _ => draining(),
     }
@@ -46,8 +46,8 @@ fn failed(seen: &Observation, cause: Cause) -> Health {
 }
 
 /// The pause is in effect once the runners are gone. An idle pod that cannot start is a warning.
-fn idle(seen: &Observation) -> Health {
-    if !has_pod_in(seen, Phase::Paused) && fault(seen).is_none() && scheduling_fault(seen).is_none() {
+fn idle(seen: &Observation, revision: &str) -> Health {
+    if !has_pod_in(seen, Phase::Paused) && obstacle(seen, revision).is_none() {
         return silence(seen)
             .unwrap_or(Health::Progressing(Cause::new("Starting", "starting the pod that measures lag")));
     }
@@ -81,7 +81,7 @@ fn running(seen: &Observation, revision: &str) -> Health {
     if !has_passed_preflight && let Some(cause) = attempts.find_map(|pod| pods::failure_of_run(pod)) {
         return Health::Stuck(cause.and("The Job tries again"));
     }
-    Health::Progressing(scheduling_fault(seen).unwrap_or_else(|| match has_old_pods {
+    Health::Progressing(delay(seen).unwrap_or_else(|| match has_old_pods {
         true => Cause::new("RollingOut", "replacing the pods of the previous spec"),
         false => Cause::new("Starting", "waiting for a pod to pass its preflight and join the group"),
     }))
@@ -92,7 +92,7 @@ pub fn missing_pods(seen: &Observation) -> Option<Cause> {
     let Target::Pods { role: Role::Runner, revision } = &seen.target else { return None };
     let (ready, wanted) = (seen.current_pods().filter(|pod| pods::is_ready(pod)).count(), seen.connector.replicas());
     (seen.connector.run_id().is_none() && ready != wanted as usize).then(|| {
-        let known = scheduling_fault(seen).or_else(|| workloads::deployment_fault(seen.children, revision));
+        let known = delay(seen).or_else(|| workloads::deployment_fault(seen.children, revision));
         known.unwrap_or_else(|| Cause::new("Scaling", format!("{ready} pods are ready, and {wanted} are wanted")))
     })
 }
@@ -101,8 +101,13 @@ pub fn has_pod_in(seen: &Observation, phase: Phase) -> bool {
     seen.current_pods().any(|pod| pods::is_ready(pod) && seen.report(pod).is_some_and(|report| report.phase == phase))
 }
 
+/// Anything that keeps a pod of this spec from joining the group.
+pub fn obstacle(seen: &Observation, revision: &str) -> Option<Cause> {
+    fault(seen).or_else(|| delay(seen)).or_else(|| workloads::deployment_fault(seen.children, revision))
+}
+
 /// The cause nearest the root, among the pods of this spec.
-pub fn fault(seen: &Observation) -> Option<Cause> {
+fn fault(seen: &Observation) -> Option<Cause> {
     let is_handing_over = seen.handover_seen.is_some_and(|time| seen.now.duration_since(time) < HANDOVER);
     let is_progress =
         |stall: &Stall| is_handing_over && matches!(stall.reason, Reason::GroupInUse | Reason::NotAssigned);
@@ -111,8 +116,9 @@ pub fn fault(seen: &Observation) -> Option<Cause> {
     of_pod.or_else(|| stalls.min_by_key(|stall| stall.reason).map(Cause::from))
 }
 
-pub fn scheduling_fault(seen: &Observation) -> Option<Cause> {
-    seen.current_pods().find_map(pods::scheduling_fault)
+/// Why a pod has not started, where waiting may still help.
+fn delay(seen: &Observation) -> Option<Cause> {
+    seen.current_pods().find_map(|pod| pods::scheduling_fault(pod).or_else(|| pods::start_delay(pod, seen.now)))
 }
 
 fn silence(seen: &Observation) -> Option<Health> {

@@ -11,6 +11,9 @@ use crate::names;
 /// How long a kill for memory stays in the status after the restart, so that a loop does not
 /// look healthy between its kills.
 const KILL_MEMORY: SignedDuration = SignedDuration::from_secs(60);
+/// How long after a pod's deadline a working kubelet may take to report its end.
+const KILL_DELAY: SignedDuration = SignedDuration::from_secs(30);
+const USUAL_START: SignedDuration = SignedDuration::from_secs(60);
 
 pub fn container(pod: &Pod) -> Option<&ContainerStatus> {
     pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|container| container.name == names::CONTAINER)
@@ -40,6 +43,11 @@ pub fn has_ended(pod: &Pod) -> bool {
     has_succeeded(pod) || phase(pod) == Some("Failed")
 }
 
+/// Its grace period is over, yet its node has not confirmed the end. Such a pod can linger for good.
+pub fn is_overdue(pod: &Pod, now: Timestamp) -> bool {
+    pod.metadata.deletion_timestamp.as_ref().is_some_and(|deadline| now.duration_since(deadline.0) > KILL_DELAY)
+}
+
 fn last_exit(pod: &Pod) -> Option<&ContainerStateTerminated> {
     let container = container(pod)?;
     [&container.state, &container.last_state].into_iter().find_map(|state| state.as_ref()?.terminated.as_ref())
@@ -53,6 +61,15 @@ pub fn outcome(pod: &Pod) -> Option<Outcome> {
 pub fn scheduling_fault(pod: &Pod) -> Option<Cause> {
     let refusal = condition(pod, "PodScheduled").filter(|scheduled| scheduled.status == "False")?;
     Some(Cause::new("Unschedulable", refusal.message.clone().unwrap_or_default()))
+}
+
+/// The kubelet gives the cause, such as a volume that does not attach, only in events.
+pub fn start_delay(pod: &Pod, now: Timestamp) -> Option<Cause> {
+    let accepted = pod.status.as_ref()?.start_time.as_ref()?.0;
+    (phase(pod) == Some("Pending") && now.duration_since(accepted) > USUAL_START).then(|| {
+        let name = pod.name_any();
+        Cause::new("StartDelayed", format!("pod {name} has not started in a minute; see `kubectl describe pod {name}`"))
+    })
 }
 
 /// Why the runner in a pod that has not ended cannot run.

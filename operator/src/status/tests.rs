@@ -47,7 +47,7 @@ impl Scene {
             target: Target::Pods { role: Role::Runner, revision: "new".to_owned() },
             run: None,
             handover_seen: self.handover_seen,
-            rivals: Vec::new(),
+            rivals: None,
             previous: &self.previous,
             now: NOW,
         })

@@ -4,7 +4,7 @@ use jiff::SignedDuration;
 use weirgate_crds::report::{GroupLag, PartitionLag, Phase, Reason};
 use weirgate_crds::status::ConditionType::{self, *};
 
-use super::{Observation, Target, columns, health, position, workloads};
+use super::{Observation, Target, columns, health, position};
 use crate::cause::Cause;
 use crate::names::Role;
 
@@ -51,8 +51,9 @@ fn scaling_limit(seen: &Observation) -> Option<Cause> {
 }
 
 fn group_shared(seen: &Observation) -> Option<Cause> {
-    (!seen.rivals.is_empty()).then(|| {
-        let (group, rivals) = (seen.connector.group_id(), seen.rivals.join(", "));
+    let Some(rivals) = &seen.rivals else { return as_before(seen, GroupShared) };
+    (!rivals.is_empty()).then(|| {
+        let (group, rivals) = (seen.connector.group_id(), rivals.join(", "));
         Cause::new(
             "GroupShared",
             format!("give each its own source.kafka.groupId: `{group}` is also the group of {rivals}"),
@@ -110,9 +111,7 @@ fn offsets_at_risk(seen: &Observation) -> Option<Cause> {
     let message = match &seen.target {
         Target::Stopped => format!("{EXPIRY}; use state: Paused to keep them"),
         Target::Pods { role: Role::Idle, revision } if !health::has_pod_in(seen, Phase::Paused) => {
-            let cause = health::fault(seen)
-                .or_else(|| health::scheduling_fault(seen))
-                .or_else(|| workloads::deployment_fault(seen.children, revision))?;
+            let cause = health::obstacle(seen, revision)?;
             format!("{EXPIRY}, and the idle pod is not in the group: {}: {}", cause.reason, cause.message)
         }
         _ => return None,

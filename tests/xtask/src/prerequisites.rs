@@ -64,6 +64,9 @@ pub const LINTERS: &[Prerequisite] = &[
     },
 ];
 
+/// To test the chart's alerts.
+pub const MONITORING: &[Prerequisite] = &[program("promtool", "prometheus")];
+
 /// To benchmark.
 pub const BENCH: &[Prerequisite] = &[
     program("kcat", "kcat"),

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::folders;
 use crate::packages::{cached, conda};
+use crate::prerequisites::{self, MONITORING};
 use crate::process::{Run, command};
 
 const PROMETHEUS: &str = "2.34.0";
@@ -14,9 +15,9 @@ const PROMETHEUS: &str = "2.34.0";
 const LUA: &str = "5.1.5";
 const GO: &str = "1.26.3";
 
-/// The folder of `prometheus` and `promtool`.
+/// Debian's build cannot discover pods, and this one comes without `promtool`, so both are needed.
 pub fn prometheus() -> Result<PathBuf> {
-    programs_of("prometheus", PROMETHEUS)
+    Ok(programs_of("prometheus", PROMETHEUS)?.join("prometheus"))
 }
 
 pub fn lua() -> Result<PathBuf> {
@@ -45,6 +46,7 @@ pub fn kstatus() -> Result<PathBuf> {
 
 /// Installs them all, since the tests have no network to do so themselves.
 pub fn install_all() -> Result<()> {
+    prerequisites::ensure(&[MONITORING])?;
     prometheus()?;
     lua()?;
     kstatus().map(drop)

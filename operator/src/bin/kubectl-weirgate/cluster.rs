@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use futures::future::join_all;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::Pod;
-use kube::api::{Api, GetParams, ListParams};
+use kube::api::{Api, ListParams};
 use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::{Client, Config, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
@@ -72,8 +72,8 @@ impl Cluster {
     }
 
     pub async fn ask<T: DeserializeOwned>(&self, pod: &Pod, path: &str) -> Result<T> {
-        let pods = kube::core::Request::new(self.api::<Pod>().resource_url());
-        let request = pods.get(&format!("{}:{}/proxy{path}", pod.name_any(), names::PORT), &GetParams::default())?;
+        let url = format!("{}/{}:{}/proxy{path}", self.api::<Pod>().resource_url(), pod.name_any(), names::PORT);
+        let request = axum::http::Request::get(url).body(Vec::new())?;
         tokio::time::timeout(POD_TIMEOUT, self.0.request(request)).await.context("no answer")?.map_err(plainly)
     }
 }

@@ -12,6 +12,12 @@ fn each_cause_has_its_reason_and_none_keeps_a_connector_from_pausing_or_stopping
     topic.produce(numbered(0..3));
     down.inject(Fault::Down);
     let missing = unique("missing");
+    let huge = Topic::new(1);
+    Producer::new(&huge, &[("compression.type", "zstd")]).send(padded(0..1, 28_000_000));
+    let too_small = json!({
+        "source": {"kafka": {"topics": [huge.name]}},
+        "pod": {"resources": {"limits": {"memory": "24Mi"}}},
+    });
     let cases = [
         (
             "SinkUnreachable",
@@ -20,7 +26,7 @@ fn each_cause_has_its_reason_and_none_keeps_a_connector_from_pausing_or_stopping
         ),
         ("TopicMissing", json!({"source": {"kafka": {"topics": [missing]}}}), &missing),
         ("ImagePullFailed", json!({"pod": {"image": "localhost/missing:1"}}), "localhost/missing:1"),
-        ("OutOfMemory", json!({"pod": {"resources": {"limits": {"memory": "1Mi"}}}}), "pod.resources.limits.memory"),
+        ("OutOfMemory", too_small, "pod.resources.limits.memory"),
         ("Unschedulable", json!({"pod": {"nodeSelector": {"no": "such-node"}}}), "selector"),
         ("PodRefused", json!({"pod": {"serviceAccountName": "allowed"}}), "allowed"),
     ];
@@ -29,7 +35,8 @@ fn each_cause_has_its_reason_and_none_keeps_a_connector_from_pausing_or_stopping
         assert_holds(&connector.wait_for_reason(false, reason), detail);
         connector.set_state("Paused");
         connector.wait_for_reason(true, "Paused");
-        assert!(connector.children("pods").iter().all(|pod| pod["metadata"]["labels"]["weirgate.dev/role"] == "idle"));
+        let runners = format!("weirgate.dev/connector={},weirgate.dev/role=runner", connector.name);
+        eventually_eq("the runners", 0, || namespace.list("pods", &runners).len());
         connector.set_state("Stopped");
         connector.wait_for_reason(true, "Stopped");
         eventually_eq("the children", 0, || connector.children("pods").len() + connector.children("configmaps").len());

@@ -1,7 +1,5 @@
 //! The chart's monitors, alerts and dashboards, on a real Prometheus.
 
-use std::fs::File;
-
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use xtask::process::{Run, Running, command};
@@ -50,9 +48,9 @@ impl Prometheus {
         let (folder, address) = (tempfile::tempdir().unwrap(), free_address(node_ip()).unwrap());
         let jobs: Vec<_> = monitoring_objects("PodMonitor").iter().map(scrape_job).collect();
         folders::write(&folder.path().join("prometheus.yml"), json!({"scrape_configs": jobs}).to_string()).unwrap();
-        let mut prometheus = command(tools::prometheus().unwrap().join("prometheus"));
+        let mut prometheus = command(tools::prometheus().unwrap());
         prometheus.arg(format!("--web.listen-address={address}")).current_dir(&folder);
-        prometheus.stderr(File::create(folder.path().join("log")).unwrap());
+        prometheus.arg("--log.level=error");
         Self { url: format!("http://{address}/api/v1/query"), _process: prometheus.start().unwrap(), _folder: folder }
     }
 
@@ -126,7 +124,5 @@ fn promtool_passes_the_alerts_and_each_has_a_test() {
     }
     folders::write(&folder.path().join("alerts.yaml"), rules.to_string()).unwrap();
     folders::write(&folder.path().join("test.yaml"), tests).unwrap();
-    run(command(tools::prometheus().unwrap().join("promtool"))
-        .args(["test", "rules", "test.yaml"])
-        .current_dir(&folder));
+    run(command("promtool").args(["test", "rules", "test.yaml"]).current_dir(&folder));
 }

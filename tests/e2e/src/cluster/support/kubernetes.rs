@@ -8,7 +8,7 @@ use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 use xtask::process::{Run, container_process, words};
 
-use super::{Applied, Connector, HTTP, items, text, unique};
+use super::{Applied, Connector, HTTP, eventually, items, text, unique};
 
 /// Reads straight from the API server, since polling with `kubectl` would take a core.
 pub fn read_text(path: &str) -> String {
@@ -56,8 +56,10 @@ pub fn name_of(object: &Value) -> &str {
 
 /// Signals the process of a pod's container, which Kubernetes offers no way to do.
 pub fn signal_container(pod: &Value, signal: Signal) {
-    let id = text(&pod["status"]["containerStatuses"][0]["containerID"]);
-    kill_process(container_process(id).unwrap(), signal).unwrap();
+    let path = format!("/api/v1/namespaces/{}/pods/{}", text(&pod["metadata"]["namespace"]), name_of(pod));
+    // After a restart, the status names the old container for a moment.
+    let find = || container_process(text(&read(&path)["status"]["containerStatuses"][0]["containerID"]));
+    kill_process(eventually("the container's process", find), signal).unwrap();
 }
 
 pub struct Namespace {

@@ -69,7 +69,7 @@ impl<'a> Release<'a> {
     /// Waits until exactly one pod says that it leads.
     #[track_caller]
     pub fn leader(&self) -> Value {
-        let leads = |pod: &Value| self.metrics(pod).contains("weirgate_operator_leader 1");
+        let leads = |pod: &Value| self.metrics(pod).contains("\nweirgate_operator_leader 1");
         eventually("one leader", || {
             accept(self.pods().into_iter().filter(leads).collect::<Vec<_>>(), |it| it.len() == 1)
         })
