@@ -4,6 +4,7 @@ mod accept_all;
 mod backlog;
 mod cases;
 mod destination;
+mod fleet;
 mod measure;
 mod program;
 mod report;
@@ -17,7 +18,7 @@ use clap::Parser;
 use clap::builder::PossibleValuesParser;
 use xtask::prerequisites::{self, BENCH, BUILD, SERVERS};
 use xtask::process::{self, announce};
-use xtask::{folders, image};
+use xtask::{folders, image, node};
 
 use crate::cases::{CASES, Case};
 use crate::program::{Job, Program};
@@ -26,8 +27,8 @@ use crate::program::{Job, Program};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask bench")]
 struct Options {
-    /// The cases to run [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(CASES.iter().map(|case| case.name)))]
+    /// The cases to run [default: all but `fleet`, which needs root]
+    #[arg(value_parser = PossibleValuesParser::new(CASES.iter().map(|case| case.name).chain([fleet::NAME])))]
     cases: Vec<String>,
     /// Records in the topic [default: each case's own number]
     #[arg(long)]
@@ -50,7 +51,7 @@ impl Options {
 }
 
 fn main() -> ExitCode {
-    process::main(|| bench(&Options::parse()))
+    process::main(|| node::continue_start().unwrap_or_else(|| bench(&Options::parse())))
 }
 
 fn bench(options: &Options) -> Result<()> {
@@ -67,7 +68,12 @@ fn bench(options: &Options) -> Result<()> {
             rows.extend(run_case(case, options, &folder)?);
         }
     }
-    println!("{}", rows.join("\n"));
+    if rows.len() > 1 {
+        println!("{}", rows.join("\n"));
+    }
+    if options.cases.iter().any(|name| name == fleet::NAME) {
+        println!("\n{}", fleet::run(&folder, options.only.is_none())?.join("\n"));
+    }
     Ok(())
 }
 

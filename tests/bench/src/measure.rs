@@ -34,7 +34,7 @@ pub fn run(program: Command, log: &Path, destination: &dyn Destination, records:
     let start = Instant::now();
     let mut program = Server::start(program, log)?;
     let samples = watch(&mut program, start, destination, records)?;
-    let peak_mebibytes = peak_mebibytes(program.pid())?;
+    let peak_mebibytes = mebibytes(program.pid(), "VmHWM")?;
     let status = program.process.stop()?;
     ensure!(status.success(), "it did not stop cleanly ({status}). {}", log_tail(log));
     let (written, stored) = (destination.written()?, destination.stored()?);
@@ -83,7 +83,7 @@ fn watch(program: &mut Server, start: Instant, destination: &dyn Destination, re
 }
 
 /// User and system time of all the process's threads.
-fn cpu_seconds(pid: u32) -> Result<f64> {
+pub fn cpu_seconds(pid: u32) -> Result<f64> {
     let stat = folders::read(Path::new(&format!("/proc/{pid}/stat")))?;
     // The times are the 12th and 13th fields after the name, which may hold spaces.
     let (_, fields) = stat.rsplit_once(") ").context("no name in /proc/PID/stat")?;
@@ -91,8 +91,9 @@ fn cpu_seconds(pid: u32) -> Result<f64> {
     Ok(ticks.sum::<Result<f64, _>>()? / rustix::param::clock_ticks_per_second() as f64)
 }
 
-fn peak_mebibytes(pid: u32) -> Result<f64> {
+/// A size in the process's status, such as `VmRSS`, the resident size, or `VmHWM`, its peak.
+pub fn mebibytes(pid: u32, field: &str) -> Result<f64> {
     let status = folders::read(Path::new(&format!("/proc/{pid}/status")))?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
-    Ok(peak.context("no VmHWM in /proc/PID/status")?.trim().parse::<f64>()? / 1024.0)
+    let size = status.lines().find_map(|line| line.strip_prefix(field)?.strip_prefix(':')?.strip_suffix("kB"));
+    Ok(size.with_context(|| format!("no {field} in /proc/PID/status"))?.trim().parse::<f64>()? / 1024.0)
 }

@@ -28,17 +28,18 @@ pub fn rows(case: &str, records: u64, results: &[(Program, Vec<Figures>)]) -> Ve
 }
 
 fn medians(rounds: &[Figures]) -> [f64; 4] {
-    let median = |figure: fn(&Figures) -> f64| {
-        let mut values: Vec<_> = rounds.iter().map(figure).collect();
-        values.sort_by(f64::total_cmp);
-        f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
-    };
+    let median = |figure: fn(&Figures) -> f64| median(rounds.iter().map(figure).collect());
     [
         median(|it| it.records_per_second),
         median(|it| it.records_per_cpu_second),
         median(|it| it.peak_mebibytes),
         median(|it| it.seconds_to_first),
     ]
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
 }
 
 /// To the nearest hundred, since runs differ by more than that.

@@ -20,7 +20,7 @@ Usage: cargo xtask TASK
   image                Build the container image, without Docker";
 
 fn main() -> ExitCode {
-    process::main(run_task)
+    process::main(|| node::continue_start().unwrap_or_else(run_task))
 }
 
 fn run_task() -> Result<()> {
@@ -54,8 +54,6 @@ fn run_task() -> Result<()> {
             println!("{} is in {}", image.name(), image.archive.display());
             Ok(())
         }
-        [node::ENTER_CGROUPS, folder] => node::enter_cgroups(&Stack::at(folder.into())),
-        [node::INIT, folder] => node::init(&Stack::at(folder.into())),
         [] | ["help" | "--help" | "-h"] => {
             println!("{USAGE}");
             Ok(())

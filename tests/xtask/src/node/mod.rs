@@ -25,9 +25,9 @@ use crate::servers::{Server, Tuning, credentials};
 use crate::stack::Stack;
 
 /// The task that runs [`enter_cgroups`].
-pub const ENTER_CGROUPS: &str = "__enter-cgroups";
+const ENTER_CGROUPS: &str = "__enter-cgroups";
 /// The task that runs [`init`].
-pub const INIT: &str = "__init-node";
+const INIT: &str = "__init-node";
 
 /// The node's address on the pods' network. It exists only inside the node's namespace.
 pub const IP: IpAddr = IpAddr::V4(Ipv4Addr::new(10, 88, 0, 1));
@@ -62,14 +62,26 @@ pub fn start_command(stack: &Stack) -> Result<Command> {
     Ok(command)
 }
 
+/// A node starts by running the current program again, so any program that starts a stack calls
+/// this first. `None` means that this run is not such a step.
+pub fn continue_start() -> Option<Result<()>> {
+    let mut arguments = std::env::args_os().skip(1);
+    let (step, stack) = (arguments.next()?, Stack::at(arguments.next()?.into()));
+    match step.to_str()? {
+        ENTER_CGROUPS => Some(enter_cgroups(&stack)),
+        INIT => Some(init(&stack)),
+        _ => None,
+    }
+}
+
 /// Enters new cgroups and becomes [`init`], in a cgroup namespace whose root they are.
-pub fn enter_cgroups(stack: &Stack) -> Result<()> {
+fn enter_cgroups(stack: &Stack) -> Result<()> {
     cgroups::enter_new(&stack.cgroup_list())?;
     Err(words("unshare --cgroup").arg(std::env::current_exe()?).arg(INIT).arg(stack.folder()).exec().into())
 }
 
 /// Starts everything and keeps it running.
-pub fn init(stack: &Stack) -> Result<()> {
+fn init(stack: &Stack) -> Result<()> {
     let _alive = stack.claim()?;
     isolation::isolate(&stack.data())?;
 
