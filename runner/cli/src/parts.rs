@@ -27,7 +27,8 @@ impl Parts {
         source
             .check_properties()
             .map_err(|stall| Failure::BadInput(vec![format!("{}: spec.{}", file.display(), stall.message)]))?;
-        let dead_letters = KafkaDeadLetters::new(connector).map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
+        let dead_letters =
+            KafkaDeadLetters::new(connector, &source).map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
         Ok(Self { monitor, source: Arc::new(source), sink: weirgate_connectors::sink(&connector.spec), dead_letters })
     }
 

@@ -1,6 +1,7 @@
 //! A client for one HTTP service: its nodes, certificates, credentials and proxy.
 
 mod access;
+mod errand;
 mod nodes;
 
 use std::error::Error;
@@ -12,11 +13,14 @@ use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use reqwest::{Method, StatusCode};
 use url::Url;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{Compression, HttpServer};
+use weirgate_crds::spec::{Auth, AwsService, Compression, HttpServer};
 
+use crate::aws::AwsSigner;
 use access::Access;
+pub use errand::Errand;
 use nodes::Nodes;
 
+const SINK: &str = "the sink";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const REREAD_CREDENTIALS_EVERY: Duration = Duration::from_secs(1);
 const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
@@ -25,6 +29,7 @@ pub struct HttpClient {
     spec: HttpServer,
     nodes: Nodes,
     access: Mutex<Option<(Instant, Arc<Access>)>>,
+    aws: Option<(AwsSigner, AwsService)>,
 }
 
 /// Path segments and query values are escaped, so any text may go in them.
@@ -45,7 +50,11 @@ pub struct Reply {
 
 impl HttpClient {
     pub fn new(spec: &HttpServer) -> Self {
-        Self { spec: spec.clone(), nodes: Nodes::new(&spec.url.0), access: Mutex::new(None) }
+        let aws = match &spec.auth {
+            Some(Auth::Aws(aws)) => Some((AwsSigner::new(&aws.identity), aws.service)),
+            _ => None,
+        };
+        Self { spec: spec.clone(), nodes: Nodes::new(&spec.url.0), access: Mutex::new(None), aws }
     }
 
     pub fn node_count(&self) -> usize {
@@ -66,8 +75,11 @@ impl HttpClient {
             };
         }
         let origin = node.origin().ascii_serialization();
-        let request = request.build().map_err(|error| explain(&origin, error))?;
-        let reply = exchange(&access.client, request, origin).await;
+        let mut request = request.build().map_err(|error| explain(SINK, &origin, error))?;
+        if let Some((signer, service)) = &self.aws {
+            signer.sign(&mut request, *service).await?;
+        }
+        let reply = exchange(&access.client, request, SINK, origin).await;
         if !reply.as_ref().is_ok_and(|reply| !reply.status.is_server_error()) {
             self.nodes.pass_over(node);
         }
@@ -125,10 +137,15 @@ fn gzip(body: &[u8]) -> Vec<u8> {
     encoder.write_all(body).and_then(|()| encoder.finish()).expect("a Vec takes any write")
 }
 
-async fn exchange(client: &reqwest::Client, request: reqwest::Request, node: String) -> Result<Reply, Stall> {
-    let mut response = client.execute(request).await.map_err(|error| explain(&node, error))?;
+async fn exchange(
+    client: &reqwest::Client,
+    request: reqwest::Request,
+    service: &str,
+    node: String,
+) -> Result<Reply, Stall> {
+    let mut response = client.execute(request).await.map_err(|error| explain(service, &node, error))?;
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| explain(&node, error))? {
+    while let Some(chunk) = response.chunk().await.map_err(|error| explain(service, &node, error))? {
         if body.len() + chunk.len() > MAX_REPLY_BYTES {
             return Err(Stall::new(
                 Reason::SinkBadReply,
@@ -140,7 +157,7 @@ async fn exchange(client: &reqwest::Client, request: reqwest::Request, node: Str
     Ok(Reply { status: response.status(), body, node })
 }
 
-fn explain(node: &str, error: reqwest::Error) -> Stall {
+fn explain(service: &str, node: &str, error: reqwest::Error) -> Stall {
     let error = error.without_url();
     let root = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last().unwrap_or(&error);
     let cause = root.to_string();
@@ -149,13 +166,15 @@ fn explain(node: &str, error: reqwest::Error) -> Stall {
         .iter()
         .any(|sign| cause.contains(sign));
     let (reason, advice) = if is_tls {
-        (Reason::SinkTlsFailed, "check the sink's tls, and that its url has the right scheme and host name")
+        (Reason::SinkTlsFailed, format!("check {service}'s tls, and that its url has the right scheme and host name"))
+    } else if cause.contains("proxy authorization required") {
+        (Reason::SinkAuthenticationFailed, format!("check {service}'s proxy.basic"))
     } else if error.is_timeout() && !error.is_connect() {
-        (Reason::SinkTimeout, "check the server's load, or raise the sink's timeout")
+        (Reason::SinkTimeout, format!("check the server's load, and {service}'s timeout if it has one"))
     } else if error.is_body() || error.is_decode() {
-        (Reason::SinkBadReply, "the reply was cut short; check any proxy in between")
+        (Reason::SinkBadReply, "the reply was cut short; check any proxy in between".to_owned())
     } else {
-        (Reason::SinkUnreachable, "check the sink's url and the server")
+        (Reason::SinkUnreachable, format!("check {service}'s url and the server"))
     };
     Stall::new(reason, format!("{node}: {cause}; {advice}"))
 }

@@ -8,6 +8,7 @@ mod observer;
 mod source;
 #[allow(unsafe_code)]
 mod sys;
+mod tokens;
 
 pub use dead_letters::KafkaDeadLetters;
 pub use source::{Ending, KafkaSource, SourceOptions};

@@ -1,5 +1,6 @@
 //! A module for each system that records come from or go to.
 
+mod aws;
 mod credential;
 mod elasticsearch;
 mod file;

@@ -24,6 +24,7 @@ mod order;
 mod recreated_topic;
 mod replay;
 mod reporting;
+mod security;
 mod source;
 mod support;
 mod until;

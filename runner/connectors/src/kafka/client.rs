@@ -7,15 +7,19 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use rdkafka::admin::AdminClient;
+use rdkafka::client::NativeClient;
 use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::KafkaError;
+use rdkafka::producer::{FutureProducer, Producer};
 use rdkafka::types::{RDKafkaErrorCode as Code, RDKafkaRespErr};
 use rdkafka::{ClientConfig, ClientContext, TopicPartitionList};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{KafkaCluster, Mechanism};
 
 use super::sys::Fault;
+use super::tokens::{Native, Supply, Tokens};
 use super::{PartitionKey, lock};
 use crate::credential::{read, read_optional};
 
@@ -33,28 +37,36 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("enable.metrics.push", "false"),
 ];
 
+/// Its clones share one token.
 #[derive(Clone)]
 pub struct Connection {
     spec: KafkaCluster,
     client_id: String,
+    tokens: Option<Arc<Tokens>>,
 }
 
 /// A client, with the credentials that it was made from.
 pub struct Client<T = BaseConsumer<Context>> {
-    inner: T,
+    /// Dropped first, so that the slow close of `inner` never happens under the tokens' lock.
+    _tokens: Option<Supply>,
+    inner: Arc<T>,
     context: Context,
     security: Security,
 }
 
 /// Properties that hold secrets, so no `Debug`.
 #[derive(PartialEq)]
-struct Security(Vec<(&'static str, String)>);
+struct Security {
+    properties: Vec<(&'static str, String)>,
+    token_logins: Option<u64>,
+}
 
 impl Connection {
     /// `spec_hash` ends the `client.id`, which is how runners of one spec know each other.
     pub fn new(spec: &KafkaCluster, spec_hash: &str) -> Self {
         let prefix = spec.properties.get("client.id").map_or_else(|| "weirgate".to_owned(), property_text);
-        Self { spec: spec.clone(), client_id: format!("{prefix}-{spec_hash}") }
+        let tokens = spec.sasl.as_ref().and_then(Tokens::new);
+        Self { spec: spec.clone(), client_id: format!("{prefix}-{spec_hash}"), tokens }
     }
 
     pub fn client_id(&self) -> &str {
@@ -66,16 +78,27 @@ impl Connection {
     }
 
     /// `role` holds the properties that this kind of client needs, whatever the spec says.
-    pub fn open<T: FromClientConfigAndContext<Context>>(&self, role: &[(&str, &str)]) -> Result<Client<T>, Stall> {
+    pub fn open<T: FromClientConfigAndContext<Context> + Native>(
+        &self,
+        role: &[(&str, &str)],
+    ) -> Result<Client<T>, Stall> {
         let security = self.security()?;
         let mut config = self.config();
-        let secure = security.0.iter().map(|(name, value)| (*name, value.as_str()));
+        // Only roles that fetch set this. librdkafka would refuse a small one in all the others.
+        config.remove("fetch.max.bytes");
+        let secure = security.properties.iter().map(|(name, value)| (*name, value.as_str()));
         for (name, value) in secure.chain(role.iter().copied()) {
             config.set(name, value);
         }
         let context = Context::default();
-        let inner = config.create_with_context(context.clone()).map_err(refusal)?;
-        Ok(Client { inner, context, security })
+        let inner: Arc<T> = Arc::new(config.create_with_context(context.clone()).map_err(refusal)?);
+        let _tokens = self.tokens.as_ref().map(|tokens| tokens.supply(inner.clone()));
+        Ok(Client { _tokens, inner, context, security })
+    }
+
+    /// Why no new connection can sign in, if that is for want of a token.
+    pub fn lack_of_token(&self) -> Option<Stall> {
+        self.tokens.as_ref()?.lack()
     }
 
     /// Whether a credential now reads differently. One that cannot be read changes nothing.
@@ -131,7 +154,7 @@ impl Connection {
                 properties.extend([("sasl.username", read(username)?), ("sasl.password", read(password)?)]);
             }
         }
-        Ok(Security(properties))
+        Ok(Security { properties, token_logins: self.tokens.as_deref().map(Tokens::logins) })
     }
 
     /// A call that merely timed out is explained by what the client last heard from the network.
@@ -139,6 +162,13 @@ impl Connection {
         let is_specific = reason_for(&fault) != Reason::KafkaUnreachable;
         let fault = context.recent_fault().filter(|_| !is_specific).unwrap_or(fault);
         let reason = reason_for(&fault);
+        if let Some(tokens) = &self.tokens {
+            match (reason, tokens.lack()) {
+                (Reason::KafkaUnreachable | Reason::KafkaAuthenticationFailed, Some(lack)) => return lack,
+                (Reason::KafkaAuthenticationFailed, None) => tokens.note_refusal(),
+                _ => {}
+            }
+        }
         let advice = match reason {
             Reason::KafkaTlsFailed => "check kafka.tls, and that the port is one for TLS",
             Reason::KafkaAuthenticationFailed => "check kafka.sasl",
@@ -207,17 +237,33 @@ impl<T> Deref for Client<T> {
     }
 }
 
+impl Native for BaseConsumer<Context> {
+    fn native_client(&self) -> &NativeClient {
+        self.client().native_client()
+    }
+}
+
+impl Native for FutureProducer<Context> {
+    fn native_client(&self) -> &NativeClient {
+        self.client().native_client()
+    }
+}
+
+impl Native for AdminClient<Context> {
+    fn native_client(&self) -> &NativeClient {
+        self.inner().native_client()
+    }
+}
+
 impl Client {
-    pub fn native(&self) -> &rdkafka::client::NativeClient {
-        self.inner.client().native_client()
+    pub fn native(&self) -> &NativeClient {
+        self.inner.native_client()
     }
 
     /// Hands waiting errors and rebalances to the context. Only for a client that is not fetching.
     pub fn serve_events(&self) {
-        // A poll returns nothing for a log line too, so one empty poll does not mean an empty queue.
-        for _ in 0..16 {
-            while self.poll(Duration::ZERO).is_some() {}
-        }
+        // A poll returns nothing for a log line too, and any number of those go ahead of errors.
+        while self.poll(Duration::ZERO).is_some() || self.context.0.has_logged.swap(false, Ordering::Relaxed) {}
     }
 }
 
@@ -235,6 +281,7 @@ struct Heard {
     fault: Mutex<Option<(Instant, Fault)>>,
     rebalances: Mutex<VecDeque<Rebalance>>,
     leaving: AtomicBool,
+    has_logged: AtomicBool,
 }
 
 pub enum Rebalance {
@@ -276,6 +323,7 @@ impl Context {
 
 impl ClientContext for Context {
     fn log(&self, _: RDKafkaLogLevel, facility: &str, message: &str) {
+        self.0.has_logged.store(true, Ordering::Relaxed);
         tracing::debug!(facility, "Kafka client: {message}");
     }
 

@@ -11,6 +11,7 @@ use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{BoxFuture, DeadLetters, Letter, letter_header};
 
+use super::KafkaSource;
 use super::client::{Client, Connection, Context, TIMEOUT, close_in_background};
 use super::sys::{self, Fault};
 
@@ -36,11 +37,11 @@ enum Contents {
 
 impl KafkaDeadLetters {
     /// `None` if the spec names no dead-letter topic.
-    pub fn new(connector: &KafkaConnector) -> Option<Self> {
+    pub fn new(connector: &KafkaConnector, source: &KafkaSource) -> Option<Self> {
         let metadata = &connector.metadata;
         Some(Self {
             topic: connector.spec.on_record_error.topic.clone()?.0,
-            connection: Connection::new(&connector.spec.kafka, &connector.spec.hash()),
+            connection: source.connection().clone(),
             connector: metadata.namespace.iter().chain(&metadata.name).cloned().collect::<Vec<_>>().join("/"),
             producer: Mutex::new(None),
         })

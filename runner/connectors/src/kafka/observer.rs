@@ -86,7 +86,13 @@ impl Observer {
             );
             Stall::new(Reason::GroupInUse, message)
         });
-        Ok(topics.fault.into_iter().chain(in_use).chain(unmeasured).collect())
+        Ok(topics
+            .fault
+            .into_iter()
+            .chain(in_use)
+            .chain(unmeasured)
+            .chain(self.cluster.connection.lack_of_token())
+            .collect())
     }
 
     fn measure(&self, topics: &Topics, memory: &mut Memory) -> Result<GroupLag, Stall> {

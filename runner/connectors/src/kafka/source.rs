@@ -86,6 +86,10 @@ impl KafkaSource {
         Self { shared: Arc::new(shared), commands, inbox: Mutex::new(Some(inbox)) }
     }
 
+    pub(super) fn connection(&self) -> &Connection {
+        &self.shared.cluster.connection
+    }
+
     /// What can be told about `kafka.properties` offline.
     pub fn check_properties(&self) -> Result<(), Stall> {
         self.shared.cluster.connection.check_properties()

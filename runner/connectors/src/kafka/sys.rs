@@ -1,5 +1,6 @@
 //! What librdkafka can do and the `rdkafka` crate does not offer: errors and ends of partitions
-//! with their coordinates, header names that are not UTF-8, topic ids, and the members of any group.
+//! with their coordinates, header names that are not UTF-8, topic ids, the members of any group,
+//! and tokens for a client that is not polled.
 //!
 //! This is the project's only `unsafe` code. Each pointer that we own is held by an [`Owned`], and
 //! whatever librdkafka lends is borrowed from that owner.
@@ -8,12 +9,18 @@ use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rdkafka::bindings::*;
 use rdkafka::client::NativeClient;
 use rdkafka::types::RDKafkaErrorCode;
 use weirgate_engine::Header;
+
+/// jemalloc's settings, where it is the allocator. librdkafka's threads come and go with its clients.
+/// With an arena for each, what one has freed is of no use to the next, and memory doubles.
+// SAFETY: only jemalloc knows this name. It expects a pointer to a C string, and defines it weakly.
+#[unsafe(export_name = "malloc_conf")]
+static ALLOCATOR_SETTINGS: &[u8; 10] = b"narenas:1\0";
 
 struct Owned<T>(NonNull<T>, unsafe extern "C" fn(*mut T));
 
@@ -249,6 +256,22 @@ pub fn group_members(client: &NativeClient, group: &str, timeout: Duration) -> R
         }
     }
     Ok(members)
+}
+
+/// Gives a client the OAUTHBEARER token for its connections and re-authentications from now on.
+pub fn set_token(client: &NativeClient, token: &str, expiry: SystemTime) -> Result<(), Fault> {
+    let (token, mut unread) = (c_string(token)?, [0; 128]);
+    let expiry = expiry.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64;
+    // SAFETY: any thread may call this. It copies both strings, there are no extensions, and the
+    // error buffer's length is right.
+    let code = unsafe {
+        let (user, error, length) = (c"weirgate".as_ptr(), unread.as_mut_ptr(), unread.len());
+        rd_kafka_oauthbearer_set_token(client.ptr(), token.as_ptr(), expiry, user, ptr::null_mut(), 0, error, length)
+    };
+    match code.into() {
+        RDKafkaErrorCode::NoError => Ok(()),
+        code => Err(code.into()),
+    }
 }
 
 /// Sends an admin request and waits for its result.
