@@ -7,7 +7,7 @@ mod streams;
 
 use reqwest::{Method, StatusCode};
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{ElasticsearchSink, IdFrom, WriteMethod};
+use weirgate_crds::spec::{ElasticsearchSink, WriteMethod};
 use weirgate_crds::syntax::Template;
 use weirgate_engine::{Attempt, BoxFuture, RecordError, Request, Sink, Stage};
 
@@ -22,7 +22,6 @@ const ONLY_RESULTS: (&str, &str) = ("filter_path", "errors,items.*.status,items.
 pub struct Elasticsearch {
     spec: ElasticsearchSink,
     mode: Mode,
-    has_ids: bool,
     client: HttpClient,
     streams: DataStreams,
 }
@@ -37,14 +36,14 @@ enum Mode {
 }
 
 impl Elasticsearch {
-    pub fn new(spec: &ElasticsearchSink, ids: IdFrom) -> Self {
+    pub fn new(spec: &ElasticsearchSink) -> Self {
         let mode = match spec.write_method {
             _ if spec.data_stream.is_some() => Mode::Create,
             WriteMethod::Index => Mode::Index,
             WriteMethod::Upsert => Mode::Upsert,
         };
         let client = HttpClient::new(&spec.server);
-        Self { spec: spec.clone(), mode, has_ids: ids != IdFrom::None, client, streams: DataStreams::default() }
+        Self { spec: spec.clone(), mode, client, streams: DataStreams::default() }
     }
 
     fn target(&self) -> Option<&Template> {
@@ -55,10 +54,10 @@ impl Elasticsearch {
         self.target()?.as_fixed()
     }
 
-    async fn post_bulk(&self, body: Vec<u8>) -> Result<Reply, Stall> {
+    async fn post_bulk(&self, body: Vec<u8>, guard: Option<(&str, &str)>) -> Result<Reply, Stall> {
         let path: Vec<_> = self.fixed_target().into_iter().chain(["_bulk"]).collect();
         let pipeline = self.spec.pipeline.as_deref().map(|pipeline| ("pipeline", pipeline));
-        let query: Vec<_> = [ONLY_RESULTS].into_iter().chain(pipeline).collect();
+        let query: Vec<_> = [ONLY_RESULTS].into_iter().chain(pipeline).chain(guard).collect();
         let body = Some(("application/x-ndjson", body));
         self.client.send(Call { method: Method::POST, path: &path, query: &query, body }).await
     }
@@ -68,13 +67,14 @@ impl Elasticsearch {
         if body.is_empty() {
             return Ok(Attempt::Answered(outcomes.into_iter().flatten().collect()));
         }
+        let mut guard = None;
         if self.mode == Mode::Create {
             for name in targets.iter().map(String::as_str).chain(self.fixed_target()) {
-                self.streams.ensure(&self.client, name).await?;
+                guard = self.streams.ensure(&self.client, name).await?.or(guard);
             }
         }
         let size = body.len();
-        let reply = self.post_bulk(body).await?;
+        let reply = self.post_bulk(body, guard).await?;
         let error = || ServerError::in_body(&reply.body);
         let verdict = match reply.status {
             status if status.is_success() => reply::fill_in(&mut outcomes, &reply.body, self.mode)

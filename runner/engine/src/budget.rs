@@ -23,7 +23,7 @@ impl MemoryPlan {
     pub fn for_limit(limit: usize) -> Self {
         // Past 512 MiB more buffering gains nothing, and the rest is room for large records.
         let limit = limit.clamp(32 * MIB, 512 * MIB);
-        Self { records: limit / 12, prefetch: limit / 32, fetch: limit / 16, request: limit / 128 }
+        Self { records: limit / 16, prefetch: limit / 32, fetch: limit / 16, request: limit / 128 }
     }
 }
 

@@ -191,11 +191,6 @@ fn documents_pass_the_pipeline_and_a_missing_pipeline_is_no_fault_of_theirs() {
     });
 }
 
-/// The stack's Elasticsearch lacks the `_data_stream` API.
-fn server_with_data_streams() -> Search {
-    Search::opensearch()
-}
-
 /// An index template that makes a data stream of one name.
 struct StreamTemplate<'a>(&'a Index);
 
@@ -220,7 +215,10 @@ fn to_data_stream(topic: &Topic, stream: &Index, name: &str) -> Connector {
 
 #[test]
 fn a_data_stream_gets_each_record_once_with_one_timestamp_and_may_roll_over() {
-    let search = &server_with_data_streams();
+    Search::on_both(gets_each_record_once_and_may_roll_over);
+}
+
+fn gets_each_record_once_and_may_roll_over(search: &Search) {
     let (topic, stream) = (Topic::new(1), search.index(&unique("stream")));
     let _template = StreamTemplate::install(&stream);
     let values = ["{}", r#"{"inner":{"@timestamp":1}}"#, r#"{"@timestamp":"2020-01-01T00:00:00Z"}"#];
@@ -243,7 +241,10 @@ fn a_data_stream_gets_each_record_once_with_one_timestamp_and_may_roll_over() {
 
 #[test]
 fn a_data_stream_is_never_taken_for_a_plain_index() {
-    let search = &server_with_data_streams();
+    Search::on_both(is_never_taken_for_a_plain_index);
+}
+
+fn is_never_taken_for_a_plain_index(search: &Search) {
     side_by_side(["fixed", "templated", "plain index"].map(|case| (case, case)), |case| {
         let topic = Topic::new(1);
         topic.produce(numbered(0..3));
@@ -260,6 +261,7 @@ fn a_data_stream_is_never_taken_for_a_plain_index() {
         let _template = StreamTemplate::install(&stream);
         connector.group(&topic).wait_caught_up();
         assert_eq!(stream.count(), 3);
-        search.call::<Value>(Method::GET, &format!("/_data_stream/{}", stream.name), Value::Null);
+        let found: Value = search.call(Method::GET, &format!("/_resolve/index/{}", stream.name), Value::Null);
+        assert_eq!(found["data_streams"][0]["name"], stream.name);
     });
 }

@@ -56,10 +56,15 @@ fn a_compressible_backlog_in_500_partitions_fits_128_mib() {
 
 /// What a runner has read so far says nothing about what the next fetch holds.
 #[test]
-fn a_backlog_that_turns_compressible_halfway_fits_128_mib() {
+fn a_backlog_that_turns_thirty_times_as_compressible_halfway_fits_128_mib() {
+    let compressible = |number: u64| {
+        let mut random = fastrand::Rng::with_seed(number);
+        let noise: String = (0..400).map(|_| random.alphanumeric()).collect();
+        Record::new(format!(r#"{{"noise":"{noise}","padding":"{}"}}"#, "x".repeat(9600)))
+    };
     let (topic, sink) = (Topic::new(1), FaultProxy::accept_all());
     Producer::new(&topic, &[("batch.size", "16384")]).send(padded(0..100_000, 1000));
-    Producer::new(&topic, &ZSTD).send(padded(100_000..130_000, 10_000));
+    Producer::new(&topic, &ZSTD).send((0..30_000).map(compressible));
     let connector = Connector::new(&topic, sink.sink());
     let runner = connector.start();
     connector.group(&topic).wait_caught_up();

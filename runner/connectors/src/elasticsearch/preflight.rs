@@ -4,8 +4,7 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use weirgate_crds::report::{Reason, Stall};
 
-use super::reply::{self, ServerError};
-use super::{Elasticsearch, Mode, streams};
+use super::{Elasticsearch, Mode, reply, streams};
 use crate::http::Call;
 
 impl Elasticsearch {
@@ -19,16 +18,17 @@ impl Elasticsearch {
         probed?;
         let Some(name) = self.fixed_target() else { return Ok(()) };
         if self.mode == Mode::Create {
-            streams::exists(&self.client, name).await?;
+            streams::look_up(&self.client, name).await?;
         }
         if self.spec.server.auth.is_some() { self.check_privilege(name).await } else { Ok(()) }
     }
 
     /// A bulk request with no action gets past TLS and sign-in, and is then refused as empty.
     pub(super) async fn probe(&self) -> Result<(), Stall> {
-        let reply = self.post_bulk(b"\n".to_vec()).await?;
+        let reply = self.post_bulk(b"\n".to_vec(), None).await?;
         let verdict = match reply.status {
-            StatusCode::BAD_REQUEST if !ServerError::in_body(&reply.body).kind().is_empty() => Ok(()),
+            // A web page is a proxy's complaint, such as about plain HTTP on a port for TLS.
+            StatusCode::BAD_REQUEST if !reply.body.trim_ascii_start().starts_with(b"<") => Ok(()),
             status if !status.is_success() => Err(reply::stall(&reply)),
             _ if serde_json::from_slice::<Value>(&reply.body).is_ok() => Ok(()),
             _ => {
@@ -43,8 +43,8 @@ impl Elasticsearch {
     async fn check_privilege(&self, index: &str) -> Result<(), Stall> {
         let privilege = match self.mode {
             Mode::Upsert => "index",
-            Mode::Index if self.has_ids => "create",
-            Mode::Index | Mode::Create => "create_doc",
+            Mode::Index => "create",
+            Mode::Create => "create_doc",
         };
         let question = json!({"index": [{"names": [index], "privileges": [privilege]}]}).to_string();
         let body = Some(("application/json", question.into_bytes()));

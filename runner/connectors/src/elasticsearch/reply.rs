@@ -169,6 +169,7 @@ impl ServerError {
             "index_closed_exception",
             "index_not_found_exception",
             "invalid_index_name_exception",
+            "resource_not_found_exception",
             "routing_missing_exception",
             "unavailable_shards_exception",
             "validation_exception",

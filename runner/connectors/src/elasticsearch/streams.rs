@@ -5,65 +5,84 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::{Method, StatusCode};
+use serde_json::Value;
 use weirgate_crds::report::{Reason, Stall};
 
 use super::reply::{self, ServerError};
 use crate::http::{Call, HttpClient, Reply};
 
+/// Has the server do the check. Only Elasticsearch 8.13 and later know it; others refuse the request.
+const REQUIRE_DATA_STREAM: Guard = Some(("require_data_stream", "true"));
+
+/// A query parameter that the bulk request must carry.
+type Guard = Option<(&'static str, &'static str)>;
+
 #[derive(Default)]
 pub struct DataStreams {
-    seen_at: Mutex<HashMap<String, Instant>>,
+    checked: Mutex<HashMap<String, (Instant, Guard)>>,
+}
+
+#[derive(PartialEq)]
+pub enum Found {
+    DataStream,
+    Nothing,
+    /// The user may write there, perhaps, but may not look.
+    NotAllowed,
 }
 
 impl DataStreams {
     const TRUST_FOR: Duration = Duration::from_secs(60);
 
     /// Makes the stream if it is missing, which works only under a template for data streams.
-    pub async fn ensure(&self, client: &HttpClient, name: &str) -> Result<(), Stall> {
-        let seen_at = || self.seen_at.lock().unwrap_or_else(PoisonError::into_inner);
-        seen_at().retain(|_, at| at.elapsed() < Self::TRUST_FOR);
-        if seen_at().contains_key(name) {
-            return Ok(());
+    pub async fn ensure(&self, client: &HttpClient, name: &str) -> Result<Guard, Stall> {
+        let checked = || self.checked.lock().unwrap_or_else(PoisonError::into_inner);
+        checked().retain(|_, (at, _)| at.elapsed() < Self::TRUST_FOR);
+        if let Some((_, guard)) = checked().get(name) {
+            return Ok(*guard);
         }
-        if !exists(client, name).await? {
-            let reply = call(client, Method::PUT, name).await?;
-            // Another request may have made it in the meantime.
-            if !reply.status.is_success() && !exists(client, name).await? {
-                return Err(not_made(&reply, name));
-            }
-        }
-        seen_at().insert(name.to_owned(), Instant::now());
-        Ok(())
+        let guard = match look_up(client, name).await? {
+            Found::DataStream => None,
+            Found::NotAllowed => REQUIRE_DATA_STREAM,
+            Found::Nothing => create(client, name).await?,
+        };
+        checked().insert(name.to_owned(), (Instant::now(), guard));
+        Ok(guard)
     }
 }
 
-pub async fn exists(client: &HttpClient, name: &str) -> Result<bool, Stall> {
-    let reply = call(client, Method::GET, name).await?;
+/// Fails if the name is a plain index.
+pub async fn look_up(client: &HttpClient, name: &str) -> Result<Found, Stall> {
+    let reply = call(client, Method::GET, &["_resolve", "index", name]).await?;
+    let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
     match reply.status {
-        StatusCode::OK => {
-            let body: serde_json::Value = serde_json::from_slice(&reply.body).unwrap_or_default();
-            Ok(body["data_streams"].get(0).is_some())
-        }
-        StatusCode::NOT_FOUND | StatusCode::BAD_REQUEST => Ok(false),
+        StatusCode::OK if body["data_streams"].get(0).is_some() => Ok(Found::DataStream),
+        StatusCode::OK if body["indices"].get(0).is_some() => Err(not_a_data_stream(name)),
+        StatusCode::OK | StatusCode::NOT_FOUND => Ok(Found::Nothing),
+        StatusCode::FORBIDDEN => Ok(Found::NotAllowed),
         _ => Err(reply::stall(&reply)),
     }
 }
 
-async fn call(client: &HttpClient, method: Method, name: &str) -> Result<Reply, Stall> {
-    client.send(Call { method, path: &["_data_stream", name], query: &[], body: None }).await
+async fn create(client: &HttpClient, name: &str) -> Result<Guard, Stall> {
+    let reply = call(client, Method::PUT, &["_data_stream", name]).await?;
+    match reply.status {
+        StatusCode::OK => Ok(None),
+        StatusCode::FORBIDDEN | StatusCode::METHOD_NOT_ALLOWED => Ok(REQUIRE_DATA_STREAM),
+        // Another request may have made it in the meantime.
+        _ if look_up(client, name).await? == Found::DataStream => Ok(None),
+        _ if ServerError::in_body(&reply.body).kind().starts_with("illegal_") => Err(not_a_data_stream(name)),
+        _ => Err(reply::stall(&reply)),
+    }
 }
 
-fn not_made(reply: &Reply, name: &str) -> Stall {
-    let error = ServerError::in_body(&reply.body);
-    if !matches!(
-        error.kind(),
-        "illegal_argument_exception" | "illegal_state_exception" | "resource_already_exists_exception"
-    ) {
-        return reply::stall(reply);
-    }
+async fn call(client: &HttpClient, method: Method, path: &[&str]) -> Result<Reply, Stall> {
+    client.send(Call { method, path, query: &[], body: None }).await
+}
+
+fn not_a_data_stream(name: &str) -> Stall {
     let message = format!(
         "{name} is not a data stream and cannot be made one; add an index template with `data_stream` that matches it, \
-         and remove any plain index of that name"
+         and remove any plain index or alias of that name"
     );
     Stall::new(Reason::IndexUnavailable, message)
 }

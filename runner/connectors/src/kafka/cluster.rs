@@ -68,7 +68,7 @@ impl Cluster {
             ("fetch.max.bytes", "1000"),
             ("fetch.min.bytes", "1"),
             ("fetch.wait.max.ms", "10"),
-            ("fetch.queue.backoff.ms", "2"),
+            ("fetch.queue.backoff.ms", "5"),
             ("queued.min.messages", "1"),
         ])?);
         client.replace(opened.clone()).into_iter().for_each(close_in_background);
@@ -78,10 +78,16 @@ impl Cluster {
     fn ask<T>(&self, doing: &str, question: impl FnOnce(&Client) -> Result<T, Fault>) -> Result<T, Stall> {
         let client = self.client()?;
         let answer = question(&client).inspect(|_| client.context().forget_fault());
-        answer.map_err(|fault| {
+        let answer = answer.map_err(|fault| {
             client.serve_events();
+            if fault.code == Code::OperationTimedOut {
+                // After an outage, a client can go on waiting for a coordinator that is no more.
+                lock(&self.client).take_if(|kept| Arc::ptr_eq(kept, &client)).into_iter().for_each(close_in_background);
+            }
             self.connection.explain(doing, fault, client.context())
-        })
+        });
+        Arc::into_inner(client).into_iter().for_each(close_in_background);
+        answer
     }
 
     pub fn id(&self) -> Option<String> {

@@ -57,7 +57,10 @@ impl Observer {
         let mut waiting_since = None;
         loop {
             let stalls = self.observe().unwrap_or_else(|stall| vec![stall]);
-            waiting_since = (!stalls.is_empty()).then(|| waiting_since.unwrap_or_else(Instant::now));
+            // Nothing else is asked this often: a wrong password could get an account locked.
+            let is_waiting =
+                stalls.iter().any(|stall| matches!(stall.reason, Reason::GroupInUse | Reason::TopicMissing));
+            waiting_since = is_waiting.then(|| waiting_since.unwrap_or_else(Instant::now));
             self.monitor.set_stalls(Part::Observer, stalls);
             let hurry = waiting_since.is_some_and(|since| since.elapsed() < Duration::from_secs(30));
             // The jitter parts runners of two specs that joined, and then left, at the same moment.

@@ -18,6 +18,8 @@ use crate::kafka::sys::{Fault, Inbox, Polled};
 /// stand still, which are remembered, and of the furthest behind among those that move.
 const STANDING_PER_ROUND: usize = 64;
 const MOVING_PER_ROUND: usize = 8;
+/// A record this large ends a round, since the next look would need its memory a second time.
+const LARGE_RECORD_BYTES: usize = 1024 * 1024;
 const TIME_PER_ROUND: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -75,11 +77,14 @@ impl Ages {
         client.assign(&partition_list(wanted.iter().map(|(key, place)| (key, Offset::Offset(place.2))))?)?;
         let mut seen = HashSet::new();
         let deadline = Instant::now() + TIME_PER_ROUND;
+        let mut met_large_record = false;
         while seen.len() < wanted.len()
+            && !met_large_record
             && let Some(polled) = deadline.checked_duration_since(Instant::now()).and_then(|left| inbox.poll(left))
         {
             let (key, first): (PartitionKey, _) = match polled {
                 Polled::Message(message) => {
+                    met_large_record = message.size() > LARGE_RECORD_BYTES;
                     ((message.topic().into(), message.partition()), First::Record { unix_ms: message.timestamp() })
                 }
                 Polled::Fault(fault, Some((topic, partition, _))) if fault.code == RDKafkaErrorCode::PartitionEOF => {

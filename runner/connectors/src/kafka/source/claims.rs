@@ -80,6 +80,7 @@ impl Claims {
             replay: checkpoint.replay,
             at_end: false,
             reached_end: false,
+            bytes_read: 0,
             waiting_since: None,
             fault: None,
         };

@@ -20,11 +20,13 @@ pub struct FetchSize {
 struct Totals {
     fetches: usize,
     memory: usize,
+    wire_bytes: usize,
 }
 
 /// The few that we need of librdkafka's statistics.
 #[derive(Deserialize)]
 struct Statistics {
+    rx_bytes: usize,
     rxmsgs: usize,
     rxmsg_bytes: usize,
     brokers: HashMap<String, BrokerStatistics>,
@@ -46,6 +48,8 @@ impl FetchSize {
     pub const SMALLEST: usize = 1000;
     /// What librdkafka allocates for each record, beside its bytes.
     pub const BYTES_PER_RECORD: usize = 400;
+    /// More than a reply spends on a partition that has no records in it.
+    const WIRE_BYTES_PER_PARTITION: usize = 200;
     const LARGEST_STEP: usize = 32;
     const FETCHES_TO_JUDGE_BY: usize = 4;
 
@@ -64,26 +68,33 @@ impl FetchSize {
         self.bytes = Self::SMALLEST;
     }
 
-    /// Returns whether the size changed.
-    pub fn review(&mut self, statistics: &str, has_backlog: bool) -> bool {
+    /// `backlogs` has the bytes lately read from each partition that is behind. Returns whether the
+    /// size changed.
+    pub fn review(&mut self, statistics: &str, partitions: usize, backlogs: &[usize]) -> bool {
         let Ok(statistics) = serde_json::from_str::<Statistics>(statistics) else { return false };
         let per_broker = || statistics.brokers.values().map(|broker| broker.req.fetch);
         let memory = statistics.rxmsg_bytes + statistics.rxmsgs * Self::BYTES_PER_RECORD;
-        let totals = Totals { fetches: per_broker().sum(), memory };
+        let totals = Totals { fetches: per_broker().sum(), memory, wire_bytes: statistics.rx_bytes };
         let fetches = totals.fetches.saturating_sub(self.last.fetches);
         let memory = totals.memory.saturating_sub(self.last.memory);
         if fetches < Self::FETCHES_TO_JUDGE_BY && memory < self.allowance {
             return false;
         }
+        let wire_bytes = totals.wire_bytes.saturating_sub(self.last.wire_bytes) / fetches.max(1);
         self.last = totals;
         let allowance = self.allowance / per_broker().filter(|fetches| *fetches > 0).count().max(1);
         let per_fetch = (memory / fetches.max(1)).max(1);
         let before = self.bytes;
         if per_fetch > allowance {
             self.bytes = (before / (2 * per_fetch / allowance.max(1))).max(Self::SMALLEST);
-        } else if has_backlog && memory > 0 {
-            let step = (allowance / 2 / per_fetch).clamp(1, Self::LARGEST_STEP);
-            self.bytes = (before * step).min(self.ceiling);
+        } else if let Some(most) = backlogs.iter().max().filter(|_| memory > 0) {
+            // Partitions take turns, so one that yielded more than the others inflates that much more.
+            let served = || backlogs.iter().filter(|bytes| **bytes > 0);
+            let skew = (most * served().count() / served().sum::<usize>().max(1)).max(1);
+            let step = (allowance / 2 / per_fetch / skew).clamp(1, Self::LARGEST_STEP);
+            // A reply holds a whole batch, which can be far more than was asked for.
+            let received = before.max(wire_bytes.saturating_sub(partitions * Self::WIRE_BYTES_PER_PARTITION));
+            self.bytes = if step > 1 { (received * step).min(self.ceiling) } else { before };
         }
         self.bytes != before
     }
@@ -102,9 +113,12 @@ mod tests {
         for _ in 0..20 {
             let reply = (size.for_new_fetcher() / batch_bytes).max(1) * batch_bytes * ratio;
             largest = largest.max(reply);
-            let statistics =
-                format!(r#"{{"rxmsgs":0,"rxmsg_bytes":{},"brokers":{{"a":{{"req":{{"Fetch":10}}}}}}}}"#, reply * 10);
-            size.review(&statistics, has_backlog);
+            let wire = reply / ratio * 10;
+            let statistics = format!(
+                r#"{{"rx_bytes":{wire},"rxmsgs":0,"rxmsg_bytes":{},"brokers":{{"a":{{"req":{{"Fetch":10}}}}}}}}"#,
+                reply * 10
+            );
+            size.review(&statistics, 1, if has_backlog { &[1] } else { &[] });
         }
         (largest, size.bytes)
     }
@@ -116,6 +130,14 @@ mod tests {
             let ratio = 1 << random.usize(..12);
             assert!(settle((random.usize(1..MIB) / ratio).max(100), ratio, true).0 <= 8 * MIB);
         }
+    }
+
+    #[test]
+    fn one_partition_that_inflates_a_lot_keeps_the_fetches_of_all_small() {
+        let mut size = FetchSize::new(MIB, 8 * MIB);
+        let backlogs = [vec![4000; 499], vec![3 * MIB]].concat();
+        let statistics = r#"{"rx_bytes":0,"rxmsgs":0,"rxmsg_bytes":5141728,"brokers":{"a":{"req":{"Fetch":500}}}}"#;
+        assert!(!size.review(statistics, 500, &backlogs));
     }
 
     #[test]

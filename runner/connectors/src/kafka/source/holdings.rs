@@ -32,7 +32,7 @@ pub struct Holding {
 impl Holdings {
     pub fn commit(&self, commit: &Commit) -> Result<(), Stall> {
         let failed = |cause: &str| Stall::new(Reason::CommitFailed, format!("cannot commit offsets: {cause}"));
-        let moved = || failed("the partitions have moved to another member");
+        let moved = || failed("this runner has lost its place in the group");
         let member = self.member.as_ref().ok_or_else(moved)?;
         let mut list = TopicPartitionList::new();
         for (claim, progress) in &commit.claims {

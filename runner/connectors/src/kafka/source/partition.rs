@@ -26,6 +26,8 @@ pub struct Partition {
     pub at_end: bool,
     /// Its end was reached since the fetch size was last reviewed.
     pub reached_end: bool,
+    /// The bytes read since then.
+    pub bytes_read: usize,
     /// Since when `next` has stood below the partition's end.
     pub waiting_since: Option<Instant>,
     /// Why the last fetch failed.

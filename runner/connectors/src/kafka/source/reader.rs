@@ -176,8 +176,9 @@ impl Reader {
             self.builder.push(offset, timestamp, message.key(), message.value(), headers);
             next = offset + 1;
             partition.counted += 1;
+            partition.bytes_read += message.size();
             limits.records -= 1;
-            if limits.records == 0 || !may_go_on {
+            if limits.records == 0 || !may_go_on || !self.builder.has_room_for(0) {
                 break None;
             }
             drop(message);
@@ -239,11 +240,12 @@ impl Reader {
     }
 
     fn review_fetch_size(&mut self, statistics: &str) {
-        let mut has_backlog = false;
+        let mut backlogs = Vec::new();
         for partition in self.partitions.values_mut().filter(|partition| partition.is_reading()) {
-            has_backlog |= !std::mem::take(&mut partition.reached_end) && !partition.at_end;
+            let bytes_read = std::mem::take(&mut partition.bytes_read);
+            backlogs.extend((!std::mem::take(&mut partition.reached_end) && !partition.at_end).then_some(bytes_read));
         }
-        if self.fetch_size.review(statistics, has_backlog) {
+        if self.fetch_size.review(statistics, self.partitions.len(), &backlogs) {
             self.fetcher = None;
         }
     }

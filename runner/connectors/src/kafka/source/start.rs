@@ -83,7 +83,15 @@ impl Starts {
                     );
                     return Err(Stall::new(Reason::ReplayOutOfRange, message));
                 }
-                Some(at) => at.offset.max(target),
+                Some(at) if at.offset < target => {
+                    tracing::warn!(
+                        topic = &**topic,
+                        partition,
+                        "replaying from offset {target}, the oldest that remains"
+                    );
+                    target
+                }
+                Some(at) => at.offset,
                 None if replay.offsets.is_empty() => target,
                 None => start.offset,
             };
