@@ -2661,7 +2661,10 @@ spec:
               rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, !has(es.onTombstone) || es.onTombstone != 'delete' || self.id.from == 'key')"
             - fieldPath: .onRecordError
               message: the deadLetter action and topic go together; set both or neither
-              rule: "has(self.onRecordError.topic) == (self.onRecordError.action == 'deadLetter' || has(self.onRecordError.records) && self.onRecordError.records.exists(r, r.action == 'deadLetter'))"
+              rule: >-
+                has(self.onRecordError.topic) == (self.onRecordError.action == 'deadLetter' ||
+                has(self.onRecordError.records) && self.onRecordError.records.exists(r, r.action
+                == 'deadLetter'))
             - fieldPath: .onRecordError.topic
               message: >-
                 the connector would read its own dead letters; name a topic that the source

@@ -105,7 +105,7 @@ mod tests {
             }
             assert!(
                 std::fs::read_to_string(&path).is_ok_and(|committed| committed == yaml),
-                "{copy} is stale; run `UPDATE_CRD=1 cargo test -p weirgate-crds --lib crd`"
+                "{copy} is stale; run `UPDATE_CRD=1 cargo test -p weirgate-crds --lib`"
             );
         }
     }

@@ -5,6 +5,8 @@
 
 pub mod crd;
 pub mod manifest;
+#[cfg(test)]
+mod reference;
 pub mod report;
 pub mod rules;
 pub mod spec;

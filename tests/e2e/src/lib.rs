@@ -18,6 +18,7 @@ mod destination_faults;
 mod documents;
 mod elasticsearch;
 mod log_shapes;
+mod manual;
 mod membership;
 mod memory;
 mod order;
