@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use k8s_openapi::api::core::v1::Pod;
 use kube::Client;
 use kube::api::ObjectMeta;
 use kube::runtime::controller::Action;
@@ -19,7 +20,7 @@ use crate::connector::Connector;
 use crate::fleet::{Fleet, Member};
 use crate::names::{self, Role};
 use crate::publish::Publisher;
-use crate::render::{Kind, Rendered, render};
+use crate::render::{Kind, Rendered, render, writes_to_a_claim};
 use crate::settings::Settings;
 use crate::status::{self, Observation, Target, pods, workloads};
 use crate::upgrades::Upgrades;
@@ -160,12 +161,27 @@ impl Look<'_> {
         let Rendered { config, workload, revision } = rendered;
         applier.apply(&config, receipts).await?;
         applier.apply(&workload, receipts).await?;
-        applier.remove_workloads(|kind, it| kind == workload.kind && it.name.as_ref() == Some(&workload.name)).await?;
+        // A Job has no rollout of its own, so a working Deployment stays until the Job has passed preflight.
+        let is_ready = |pod: &Arc<Pod>| {
+            pods::is_ready(pod) && names::annotation(&pod.metadata, names::REVISION) == Some(&revision)
+        };
+        let awaits_job = workload.kind == Kind::Job
+            && !self.children.pods.iter().any(is_ready)
+            && !spec.pod.as_ref().is_some_and(writes_to_a_claim);
+        let keep = |kind, it: &ObjectMeta| {
+            (kind == workload.kind && it.name.as_ref() == Some(&workload.name))
+                || (awaits_job && kind == Kind::Deployment && Role::Runner.is_on(it) && self.has_ready_pod())
+        };
+        applier.remove_workloads(keep).await?;
         if workloads::has_rolled_out(&self.children, &revision) {
             applier.remove_unused_configs(Some(&config.name)).await?;
             self.context.upgrades.end_turn(&self.connector.key());
         }
         Ok(Target::Pods { role, revision })
+    }
+
+    fn has_ready_pod(&self) -> bool {
+        self.children.pods.iter().any(|pod| pods::is_ready(pod))
     }
 
     fn is_this_run(&self, job: &ObjectMeta) -> bool {
@@ -182,10 +198,7 @@ impl Look<'_> {
         let revision = names::annotation(live, names::REVISION).filter(|live| *live != rendered.revision)?;
         let keep = match kind {
             Kind::Job => self.is_this_run(live),
-            _ => {
-                self.children.pods.iter().any(|pod| pods::is_ready(pod))
-                    && !self.context.upgrades.take_turn(self.connector.key())
-            }
+            _ => self.has_ready_pod() && !self.context.upgrades.take_turn(self.connector.key()),
         };
         keep.then_some(revision)
     }

@@ -13,6 +13,7 @@ use crate::connector::Connector;
 use crate::names::{self, Role};
 use crate::settings::Settings;
 use mounts::Mounts;
+pub use pod::writes_to_a_claim;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -89,7 +90,7 @@ fn config(connector: &Connector, spec: KafkaConnectorSpec) -> Child {
 /// Old pods work on until new ones have passed their preflight. A claim that one node at a time
 /// may write would keep the new ones from ever starting, so there the old ones end first.
 fn strategy(pod: &weirgate_crds::spec::Pod) -> Value {
-    if pod::writes_to_a_claim(pod) {
+    if writes_to_a_claim(pod) {
         json!({"type": "Recreate"})
     } else {
         json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "100%", "maxUnavailable": 0}})

@@ -120,6 +120,23 @@ fn a_finite_run_completes_with_its_counts_and_runs_again_only_when_asked() {
 }
 
 #[test]
+fn a_job_replaces_working_pods_only_once_it_has_passed_its_preflight() {
+    let (topic, sink, namespace) = (Topic::new(1), FaultProxy::accept_all(), Namespace::new());
+    let connector = namespace.apply(&Connector::to_stdout(&topic));
+    connector.wait_delivering();
+    sink.inject(Fault::Down);
+    namespace
+        .apply(&Connector { name: connector.name.clone(), ..Connector::new(&topic, sink.sink()).until_caught_up() });
+    assert_holds(&connector.wait_for_reason(false, "SinkUnreachable"), "previous spec keep running");
+    topic.produce(numbered(0..3));
+    connector.wait_for_lag(&topic, 0);
+
+    sink.heal();
+    assert_holds(&connector.wait_for_condition("Completed"), "0 written");
+    assert_eq!(connector.children("deployments").len(), 0);
+}
+
+#[test]
 fn a_finite_run_that_cannot_finish_fails_with_its_cause() {
     let (topic, namespace) = (Topic::new(1), Namespace::new());
     topic.produce([Record::new("not JSON")]);
