@@ -145,3 +145,17 @@ fn records_deleted_before_the_group_began_are_neither_lag_nor_loss() {
         });
     });
 }
+
+#[test]
+fn a_transaction_that_stays_open_is_named_as_the_cause_of_the_stall() {
+    let topic = Topic::new(1);
+    let open = Producer::begin(&topic, numbered(0..10));
+    let connector = Connector::to_stdout(&topic);
+    let runner = connector.start();
+    let stall = runner.wait_for_stall(weirgate_crds::report::Reason::SourceStuck);
+    assert!(stall.message.contains("partition 0 offset 0") && stall.message.contains("transaction"), "{stall}");
+    open.commit();
+    runner.wait_unstalled();
+    connector.group(&topic).wait_caught_up();
+    assert_eq!(runner.stop().documents(), bodies(0..10));
+}
