@@ -80,7 +80,7 @@ spec:
                 description: The Kafka cluster that holds the source topics and the dead letters.
                 properties:
                   bootstrapServers:
-                    description: Brokers to contact first, as `host:port`, separated by commas.
+                    description: Brokers to contact first, as `host:port` with no scheme, separated by commas.
                     pattern: ^ *[^ ,/@]+( *, *[^ ,/@]+)* *$
                     type: string
                   properties:
@@ -924,7 +924,7 @@ spec:
                   maxPercent:
                     default: 50
                     description: |-
-                      When more than this share of the last 1,000 records were bad, the next bad one halts its
+                      When more than this share of a run of 1,000 records were bad, the next bad one halts its
                       partition, whatever `action` says. 100 turns the limit off.
                     format: int32
                     maximum: 100.0
@@ -2538,12 +2538,12 @@ spec:
                       redrive:
                         description: |-
                           For topics of dead letters: ids and index names come from each record's first origin, so
-                          that it lands where it would have.
+                          that it lands where it would have. Not for ids from keys or fields.
                         type: boolean
                       startFrom:
                         default: earliest
-                        description: >-
-                          Where a new group starts. A topic or partition added later starts at its
+                        description: |-
+                          Where a group that Kafka does not know starts. A topic or partition added later starts at its
                           beginning.
                         enum:
                         - earliest
@@ -2557,7 +2557,7 @@ spec:
                         minLength: 1
                         type: string
                       topics:
-                        description: The topics to read.
+                        description: The topics to read, by name. For a wildcard, use `topicPattern`.
                         items:
                           maxLength: 249
                           pattern: ^[a-zA-Z0-9._-]+$
@@ -2630,6 +2630,11 @@ spec:
             - fieldPath: .source.kafka
               message: set exactly one of topics and topicPattern
               rule: "!has(self.source.kafka) || has(self.source.kafka.topics) != has(self.source.kafka.topicPattern)"
+            - fieldPath: .source.kafka.redrive
+              message: >-
+                a dead letter would overwrite the later records of its id; with ids from keys
+                or fields, use replay on the first connector
+              rule: "!has(self.source.kafka) || !has(self.source.kafka.redrive) || !self.source.kafka.redrive || !(self.id.from in ['key', 'field'])"
             - fieldPath: .replay
               message: set exactly one of timestamp, position and offsets
               rule: "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets)].exists_one(set, set)"
@@ -2646,10 +2651,8 @@ spec:
               message: set exactly one of index and dataStream
               rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, has(es.index) != has(es.dataStream))"
             - fieldPath: .sink.elasticsearch.dataStream
-              message: >-
-                a data stream only appends, so it would drop every record of an id but the
-                first; use index, or an id that is not from a key or field
-              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, !has(es.dataStream) || !(self.id.from in ['key', 'field']))"
+              message: "a data stream only appends, so it would drop every record of an id but the first; use index, or id.from: coordinates or none"
+              rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, !has(es.dataStream) || self.id.from in ['coordinates', 'none'])"
             - fieldPath: .sink.elasticsearch.writeMethod
               message: "upsert needs id.from: key or field"
               rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, es.writeMethod != 'upsert' || self.id.from in ['key', 'field'])"

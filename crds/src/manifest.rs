@@ -8,6 +8,7 @@ use std::fmt;
 
 use serde_json::Value;
 
+use crate::spec::ALLOWED_PROPERTIES;
 use crate::{KafkaConnector, KafkaConnectorSpec, rules};
 use tree::Tree;
 
@@ -73,7 +74,10 @@ fn connector(resource: Value) -> Result<KafkaConnector, Vec<Fault>> {
             format!("this is Strimzi's KafkaConnector; Weirgate's is {API_VERSION}"),
         )]);
     }
-    let faults = schema::check(&resource);
+    let mut faults = forbidden_properties(&resource);
+    if faults.is_empty() {
+        faults = schema::check(&resource);
+    }
     if !faults.is_empty() {
         return Err(faults);
     }
@@ -81,7 +85,7 @@ fn connector(resource: Value) -> Result<KafkaConnector, Vec<Fault>> {
         .map_err(|error| vec![fault(&blamed_path(&resource, &error), error.inner().to_string())])?;
     let broken = rules::broken_by(&spec);
     if !broken.is_empty() {
-        return Err(broken.into_iter().map(|rule| explain(&spec, rule)).collect());
+        return Err(broken.into_iter().map(|rule| fault(&format!("spec.{}", rule.field), rule.message)).collect());
     }
     let mut connector = KafkaConnector::new(resource["metadata"]["name"].as_str().unwrap_or_default(), spec);
     connector.metadata.namespace = resource["metadata"]["namespace"].as_str().map(str::to_owned);
@@ -106,18 +110,17 @@ fn blamed_path(resource: &Value, error: &serde_path_to_error::Error<serde_json::
     }
 }
 
-fn explain(spec: &KafkaConnectorSpec, rule: rules::Rule) -> Fault {
-    let (mut path, mut message) = fault(&format!("spec.{}", rule.field), rule.message);
-    let allowed = crate::spec::ALLOWED_PROPERTIES;
-    if rule.field == "kafka.properties"
-        && let Some(name) = spec.kafka.properties.keys().find(|name| !allowed.contains(&name.as_str()))
-    {
+/// Told before anything about their values, and each at its own line.
+fn forbidden_properties(resource: &Value) -> Vec<Fault> {
+    let names =
+        resource["spec"]["kafka"]["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
+    let refuse = |name: &String| {
+        let advice = schema::advice(name, ALLOWED_PROPERTIES);
+        let (mut path, message) = fault("spec.kafka.properties", format!("this property may not be set; {advice}"));
         path.push(name.clone());
-        if let Some(nearest) = schema::nearest(name, allowed) {
-            message = format!("did you mean `{nearest}`? {message}");
-        }
-    }
-    (path, message)
+        (path, message)
+    };
+    names.filter(|name| !ALLOWED_PROPERTIES.contains(&name.as_str())).map(refuse).collect()
 }
 
 #[cfg(test)]

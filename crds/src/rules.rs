@@ -110,6 +110,12 @@ fn source_rules() -> Vec<Rule> {
             |spec| source(spec).topics.is_empty() == source(spec).topic_pattern.is_some(),
         ),
         rule(
+            "source.kafka.redrive",
+            "a dead letter would overwrite the later records of its id; with ids from keys or fields, use replay on the first connector",
+            "!has(self.source.kafka) || !has(self.source.kafka.redrive) || !self.source.kafka.redrive || !(self.id.from in ['key', 'field'])",
+            |spec| !source(spec).redrive || !spec.id.from.repeats(),
+        ),
+        rule(
             "replay",
             "set exactly one of timestamp, position and offsets",
             "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets)].exists_one(set, set)",
@@ -211,9 +217,13 @@ fn elasticsearch_rules() -> Vec<Rule> {
         ),
         rule(
             "sink.elasticsearch.dataStream",
-            "a data stream only appends, so it would drop every record of an id but the first; use index, or an id that is not from a key or field",
-            &cel("!has(es.dataStream) || !(self.id.from in ['key', 'field'])"),
-            |spec| if_elasticsearch(spec, |sink| sink.data_stream.is_none() || !spec.id.from.repeats()),
+            "a data stream only appends, so it would drop every record of an id but the first; use index, or id.from: coordinates or none",
+            &cel("!has(es.dataStream) || self.id.from in ['coordinates', 'none']"),
+            |spec| {
+                if_elasticsearch(spec, |sink| {
+                    sink.data_stream.is_none() || matches!(spec.id.from, IdFrom::Coordinates | IdFrom::None)
+                })
+            },
         ),
         rule(
             "sink.elasticsearch.writeMethod",

@@ -10,7 +10,7 @@ use super::{API_VERSION, Fault, KIND};
 static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
     let definition = serde_json::to_value(crate::crd::definition()).expect("a CRD has only string keys");
     let spec = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
-    let name = json!({"type": "string", "maxLength": 253, "pattern": "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"});
+    let name = json!({"type": "string", "maxLength": 253, "description": "Lower-case letters, digits, dashes and dots.", "pattern": "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"});
     json!({
         "type": "object",
         "required": ["apiVersion", "kind", "metadata", "spec"],
@@ -31,12 +31,12 @@ pub fn check(resource: &Value) -> Vec<Fault> {
 }
 
 /// The name that `wrong` most likely stands for.
-pub fn nearest<'a>(wrong: &str, names: &[&'a str]) -> Option<&'a str> {
+fn nearest<'a>(wrong: &str, names: &[&'a str]) -> Option<&'a str> {
     let likeness = |name: &str| strsim::jaro_winkler(&wrong.to_lowercase(), &name.to_lowercase());
     names.iter().copied().filter(|name| likeness(name) > 0.75).max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
 }
 
-fn advice(wrong: &str, names: &[&str]) -> String {
+pub fn advice(wrong: &str, names: &[&str]) -> String {
     match nearest(wrong, names) {
         Some(name) => format!("did you mean `{name}`?"),
         None => format!("use one of {}", names.join(", ")),
@@ -54,6 +54,8 @@ fn field_names(schema: &Value) -> Vec<&str> {
 #[derive(Default)]
 struct Walk {
     path: Vec<String>,
+    /// The description of the field being looked at, to go after a message.
+    meaning: String,
     faults: Vec<Fault>,
 }
 
@@ -83,6 +85,14 @@ impl Walk {
             }
             (Some("boolean"), Value::Bool(_)) | (Some("number"), Value::Number(_)) => {}
             (None, _) if schema["x-kubernetes-int-or-string"] != true || value.is_string() || value.is_i64() => {}
+            (Some("string"), Value::Object(_)) => {
+                self.fault("expected text; put text that starts with `{` in quotes".into())
+            }
+            (Some("string"), Value::Number(_)) => {
+                self.fault(
+                    "expected text; give a duration its unit, as in 30s, and put any other number in quotes".into(),
+                );
+            }
             (kind, _) => self.fault(format!("expected {}", expectation(kind, schema))),
         }
     }
@@ -92,7 +102,11 @@ impl Walk {
         let mut misspelt = Vec::new();
         for (name, value) in fields {
             match schema["properties"].get(name).or_else(|| schema.get("additionalProperties")) {
-                Some(schema) => self.below(name.clone(), |walk| walk.value(value, schema)),
+                Some(schema) => {
+                    let meaning = schema["description"].as_str().map(|text| format!(". {}", text.replace('\n', " ")));
+                    self.meaning = meaning.unwrap_or_default();
+                    self.below(name.clone(), |walk| walk.value(value, schema));
+                }
                 None => {
                     misspelt.push(nearest(name, &names));
                     self.below(name.clone(), |walk| walk.fault(format!("unknown field; {}", advice(name, &names))));
@@ -118,8 +132,7 @@ impl Walk {
         if let Some(pattern) = schema["pattern"].as_str()
             && regex_lite::Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(text))
         {
-            let meaning = schema["description"].as_str().unwrap_or_default().replace('\n', " ");
-            self.fault(format!("must match {pattern} {meaning}").trim_end().to_owned());
+            self.fault(format!("must match {pattern}{}", self.meaning));
         }
         if schema["format"] == "date-time" && text.parse::<jiff::Timestamp>().is_err() {
             self.fault("expected a time with its zone, such as 2027-01-01T14:05:00Z".to_owned());

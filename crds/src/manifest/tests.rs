@@ -65,7 +65,7 @@ fn a_broken_rule_blames_its_field() {
     );
     assert_refused(
         &SMALLEST.replace("9092\n", "9092\n    properties:\n      client.rak: a\n"),
-        "9: spec.kafka.properties.client.rak: did you mean `client.rack`?",
+        "9: spec.kafka.properties.client.rak: this property may not be set; did you mean `client.rack`?",
     );
 }
 

@@ -50,7 +50,7 @@ pub struct OnRecordError {
     /// The dead-letter topic. It is made if it is missing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topic: Option<TopicName>,
-    /// When more than this share of the last 1,000 records were bad, the next bad one halts its
+    /// When more than this share of a run of 1,000 records were bad, the next bad one halts its
     /// partition, whatever `action` says. 100 turns the limit off.
     #[serde(default = "half")]
     #[schemars(range(min = 0, max = 100))]

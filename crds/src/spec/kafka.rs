@@ -35,7 +35,7 @@ pub const ALLOWED_PROPERTIES: &[&str] = &[
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KafkaCluster {
-    /// Brokers to contact first, as `host:port`, separated by commas.
+    /// Brokers to contact first, as `host:port` with no scheme, separated by commas.
     #[schemars(pattern(r"^ *[^ ,/@]+( *, *[^ ,/@]+)* *$"))]
     pub bootstrap_servers: String,
     /// Turns TLS on; `{}` trusts the system's authorities. Certificates and host names are always

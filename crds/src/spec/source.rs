@@ -14,7 +14,7 @@ pub enum Source {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KafkaSource {
-    /// The topics to read.
+    /// The topics to read, by name. For a wildcard, use `topicPattern`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(min = 1, max = 1000))]
     pub topics: Vec<TopicName>,
@@ -27,7 +27,8 @@ pub struct KafkaSource {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024), pattern(r"^[^\x00-\x1f]+$"))]
     pub group_id: Option<String>,
-    /// Where a new group starts. A topic or partition added later starts at its beginning.
+    /// Where a group that Kafka does not know starts. A topic or partition added later starts at its
+    /// beginning.
     #[serde(default)]
     pub start_from: StartFrom,
     /// How a key becomes an id: `string` as it is, `json` as the string or number that it holds,
@@ -39,7 +40,7 @@ pub struct KafkaSource {
     #[serde(default)]
     pub value_format: ValueFormat,
     /// For topics of dead letters: ids and index names come from each record's first origin, so
-    /// that it lands where it would have.
+    /// that it lands where it would have. Not for ids from keys or fields.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub redrive: bool,
 }

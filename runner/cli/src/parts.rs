@@ -2,15 +2,20 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::timeout;
 
 use weirgate_connectors::kafka::{KafkaDeadLetters, KafkaSource, SourceOptions};
 use weirgate_crds::KafkaConnector;
-use weirgate_crds::report::Stall;
+use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{Budget, DeadLetters, Monitor, Sink};
 
 use crate::Failure;
 
 pub const DEFAULT_MEMORY_LIMIT: usize = 128 * 1024 * 1024;
+
+const SINK_PATIENCE: Duration = Duration::from_secs(12);
 
 pub struct Parts {
     pub monitor: Arc<Monitor>,
@@ -41,7 +46,11 @@ impl Parts {
                 None => Ok(()),
             }
         };
-        let (kafka, sink) = tokio::join!(kafka, self.sink.check());
+        let sink = async {
+            let message = format!("the sink has not answered in {SINK_PATIENCE:?}; check its url and the network");
+            timeout(SINK_PATIENCE, self.sink.check()).await.unwrap_or(Err(Stall::new(Reason::SinkTimeout, message)))
+        };
+        let (kafka, sink) = tokio::join!(kafka, sink);
         [kafka, sink].into_iter().filter_map(Result::err).collect()
     }
 }

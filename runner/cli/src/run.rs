@@ -31,8 +31,8 @@ pub struct Arguments {
     /// Serves /healthz, /readyz, /metrics and /report here, such as 127.0.0.1:8080
     #[arg(long, env = "WEIRGATE_LISTEN", value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
-    /// The memory that the process may use, from which every buffer is sized
-    #[arg(long, env = "WEIRGATE_MEMORY_LIMIT", value_name = "BYTES", default_value_t = DEFAULT_MEMORY_LIMIT)]
+    /// The memory that the process may use, from which every buffer is sized: 128Mi, 1Gi or bytes
+    #[arg(long, env = "WEIRGATE_MEMORY_LIMIT", value_name = "SIZE", value_parser = memory_size, default_value_t = DEFAULT_MEMORY_LIMIT)]
     memory_limit: usize,
     /// A finite run fails once it has been stalled for this long
     #[arg(long, env = "WEIRGATE_GIVE_UP_AFTER", value_name = "TIME", default_value = "2m")]
@@ -53,6 +53,13 @@ pub struct Arguments {
     /// error, warn, info or debug
     #[arg(long, env = "WEIRGATE_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
     log_level: tracing::Level,
+}
+
+fn memory_size(text: &str) -> Result<usize, &'static str> {
+    let units = [("Gi", 30), ("Mi", 20), ("", 0)];
+    let bytes =
+        units.iter().find_map(|(unit, shift)| text.strip_suffix(unit)?.parse::<usize>().ok()?.checked_mul(1 << shift));
+    bytes.filter(|bytes| *bytes >= 1 << 20).ok_or("write a size such as 128Mi or 1Gi")
 }
 
 pub async fn run(arguments: Arguments) -> Result<(), Failure> {
@@ -146,10 +153,10 @@ async fn supervise(
     tracing::info!("stopping: finishing the writes that have begun, then committing");
     parts.source.stop();
     tokio::select! {
-        ending = delivering => return verdict.and(ending),
-        () = signals.next() => {}
-        () = sleep(arguments.drain_timeout.0 + TIME_TO_LEAVE) => {}
-    }
+            ending = delivering => return verdict.and(ending),
+            () = signals.next_after(Duration::from_secs(1)) => {}
+    () = sleep(arguments.drain_timeout.0 + TIME_TO_LEAVE) => {}
+        }
     tracing::warn!("left without a last commit; what was written since the one before will be written again");
     verdict
 }
@@ -240,6 +247,14 @@ struct Signals([Signal; 2]);
 impl Signals {
     fn listen() -> std::io::Result<Self> {
         Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+    }
+
+    /// Tools such as `timeout` send one signal twice, to the process and to its group.
+    async fn next_after(&mut self, pause: Duration) {
+        let start = Instant::now();
+        while start.elapsed() < pause {
+            self.next().await;
+        }
     }
 
     async fn next(&mut self) {

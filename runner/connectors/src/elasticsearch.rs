@@ -7,7 +7,7 @@ mod streams;
 
 use reqwest::{Method, StatusCode};
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{ElasticsearchSink, WriteMethod};
+use weirgate_crds::spec::{ElasticsearchSink, IdFrom, WriteMethod};
 use weirgate_crds::syntax::Template;
 use weirgate_engine::{Attempt, BoxFuture, RecordError, Request, Sink, Stage};
 
@@ -32,13 +32,15 @@ enum Mode {
     Index,
     Upsert,
     /// To a data stream.
-    Create,
+    Create {
+        with_ids: bool,
+    },
 }
 
 impl Elasticsearch {
-    pub fn new(spec: &ElasticsearchSink) -> Self {
+    pub fn new(spec: &ElasticsearchSink, ids: IdFrom) -> Self {
         let mode = match spec.write_method {
-            _ if spec.data_stream.is_some() => Mode::Create,
+            _ if spec.data_stream.is_some() => Mode::Create { with_ids: ids != IdFrom::None },
             WriteMethod::Index => Mode::Index,
             WriteMethod::Upsert => Mode::Upsert,
         };
@@ -68,7 +70,7 @@ impl Elasticsearch {
             return Ok(Attempt::Answered(outcomes.into_iter().flatten().collect()));
         }
         let mut guard = None;
-        if self.mode == Mode::Create {
+        if self.spec.data_stream.is_some() {
             for name in targets.iter().map(String::as_str).chain(self.fixed_target()) {
                 guard = self.streams.ensure(&self.client, name).await?.or(guard);
             }

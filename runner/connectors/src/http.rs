@@ -174,7 +174,7 @@ fn explain(service: &str, node: &str, error: reqwest::Error) -> Stall {
     } else if error.is_body() || error.is_decode() {
         (Reason::SinkBadReply, "the reply was cut short; check any proxy in between".to_owned())
     } else {
-        (Reason::SinkUnreachable, format!("check {service}'s url and the server"))
+        (Reason::SinkUnreachable, format!("check the server, and {service}'s url with its http or https"))
     };
     Stall::new(reason, format!("{node}: {cause}; {advice}"))
 }

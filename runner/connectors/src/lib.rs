@@ -14,7 +14,7 @@ use weirgate_engine::Sink;
 /// Makes no connection yet, so it cannot fail.
 pub fn sink(spec: &KafkaConnectorSpec) -> Box<dyn Sink> {
     match &spec.sink {
-        SinkSpec::Elasticsearch(sink) => Box::new(elasticsearch::Elasticsearch::new(sink)),
+        SinkSpec::Elasticsearch(sink) => Box::new(elasticsearch::Elasticsearch::new(sink, spec.id.from)),
         SinkSpec::File(sink) => Box::new(file::FileSink::new(sink)),
     }
 }

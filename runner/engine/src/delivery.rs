@@ -25,7 +25,7 @@ use crate::{Attempt, ClaimId, Commit, Documents, Event, Letter, Outcome, RecordE
 use commits::Commits;
 use lanes::Lanes;
 use ledger::{Fate, Ledger};
-use policy::Policy;
+use policy::{Policy, Verdict};
 use retry::Retry;
 
 #[derive(Clone)]
@@ -125,8 +125,8 @@ impl Delivery {
 
     pub fn handle(&mut self, event: Event, now: Now) {
         match event {
-            Event::Claimed { id, start, committed_epoch } => {
-                self.ledger.open(id, start);
+            Event::Claimed { id, start, committed_epoch, flooded } => {
+                self.ledger.open(id, start, flooded);
                 self.commits.require_epoch_above(committed_epoch);
             }
             Event::Read(documents) => self.take_in(documents),
@@ -213,22 +213,23 @@ impl Delivery {
             return;
         }
         let at = letter.record().coordinates();
-        let (action, cause) = self.policy.judge(at, &letter.error);
-        match action {
-            ErrorAction::Skip => self.ledger.settle(documents, [*record], Fate::Skipped),
-            ErrorAction::DeadLetter => {
-                self.letters.push_back(Letter {
-                    error: letter.error.clone(),
-                    documents: documents.clone(),
-                    record: *record,
-                });
+        let claim = documents.batch.claim.id;
+        let action = match self.policy.judge(at, &letter.error, self.ledger.was_flooded_at(claim, at.offset)) {
+            Verdict::Skip => {
+                self.ledger.settle(documents, [*record], Fate::Skipped);
+                ErrorAction::Skip
             }
-            ErrorAction::Halt => {
+            Verdict::DeadLetter => {
+                self.letters.push_back(letter.clone());
+                ErrorAction::DeadLetter
+            }
+            Verdict::Halt(cause) => {
                 self.ledger.halt(documents, *record, cause.clone());
-                self.decided.push_back(Action::Halt { claim: documents.batch.claim.id, offset: at.offset, cause });
+                self.decided.push_back(Action::Halt { claim, offset: at.offset, cause });
                 self.forget_unwanted();
+                ErrorAction::Halt
             }
-        }
+        };
         self.decided.push_back(Action::Note { letter, action });
     }
 
@@ -283,6 +284,7 @@ impl Delivery {
             let mut bad: Vec<(u32, RecordError)> = Vec::new();
             for (&index, outcome) in indices.iter().zip(&mut outcomes) {
                 let id = || documents.get(index).id.filter(|_| self.ordered);
+                let at = || documents.get(index).record.coordinates();
                 match outcome {
                     Outcome::Written if failed_ids.is_empty() || !failed_ids.contains(&id()) => {
                         written.push(documents.record_of(index));
@@ -293,10 +295,16 @@ impl Delivery {
                         continue;
                     }
                     Outcome::Written => {}
-                    Outcome::Retry(stall) => cause = Some(stall),
+                    Outcome::Retry(stall) if self.policy.gives_up_on(at(), &stall) => {
+                        bad.push((documents.record_of(index), RecordError::new(Stage::Sink, &stall.message)));
+                        continue;
+                    }
+                    Outcome::Retry(stall) => {
+                        cause.get_or_insert_with(|| Stall::new(stall.reason, format!("{}: {}", at(), stall.message)));
+                    }
                     Outcome::Conflict(theirs) => {
                         self.commits.outbid(theirs.or(request.version));
-                        cause.get_or_insert_with(|| Arc::new(conflict()));
+                        cause.get_or_insert_with(conflict);
                     }
                 }
                 failed_ids.extend(id().map(Some));
@@ -311,10 +319,10 @@ impl Delivery {
             again.extend((!unsettled.is_empty()).then(|| Part { documents: documents.clone(), indices: unsettled }));
         }
         if progressed {
-            self.lanes.succeeded(lane);
+            self.lanes.succeeded(lane, now);
         }
         if let Some(cause) = cause {
-            self.lanes.failed(lane, again, Arc::unwrap_or_clone(cause), now);
+            self.lanes.failed(lane, again, cause, now);
         }
     }
 
@@ -323,13 +331,22 @@ impl Delivery {
         for position in 0..self.drains.len() {
             let Drain { claims, give_up_at } = &mut self.drains[position];
             if (hopeless || now >= *give_up_at) && !claims.iter().all(|claim| self.ledger.is_settled(*claim)) {
+                tracing::warn!(
+                    "no longer waiting for the sink; what it has not acknowledged, and all after that, will be sent again"
+                );
                 *give_up_at = now.min(*give_up_at);
                 claims.iter().for_each(|claim| self.ledger.give_up_all(*claim));
                 self.forget_unwanted();
             }
             let Drain { claims, give_up_at } = &self.drains[position];
             let is_done = |claim: &ClaimId| self.ledger.is_settled(*claim) && self.ledger.is_committed(*claim);
-            if claims.iter().all(is_done) || now >= *give_up_at + Self::LAST_COMMIT {
+            let is_done = claims.iter().all(is_done);
+            if is_done || now >= *give_up_at + Self::LAST_COMMIT {
+                if !is_done {
+                    tracing::warn!(
+                        "the last commit has failed; what was written since the one before will be sent again"
+                    );
+                }
                 let claims = self.drains.remove(position).claims;
                 claims.iter().for_each(|claim| self.ledger.close(*claim));
                 return Some(Action::Release(claims));

@@ -1,11 +1,11 @@
 //! What the parts of a runner say about themselves, for the report and the metrics.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use prometheus::{Histogram, HistogramOpts, IntCounter, IntCounterVec, Opts};
-use weirgate_crds::report::{Report, Stall};
+use weirgate_crds::report::{Phase, Report, Stall};
 
 use crate::Budget;
 
@@ -92,16 +92,17 @@ impl Monitor {
     pub fn set_stalls(&self, part: Part, stalls: impl IntoIterator<Item = Stall>) {
         let stalls: Vec<_> = stalls.into_iter().take(Self::MAX_STALLS).collect();
         let mut state = self.lock();
-        let old = state.stalls.remove(&part).unwrap_or_default();
-        let is_among = |stall: &Stall, others: &[Stall]| others.iter().any(|other| other.reason == stall.reason);
-        for stall in stalls.iter().filter(|stall| !is_among(stall, &old)) {
+        let reasons =
+            |state: &State| state.stalls.values().flatten().map(|stall| stall.reason).collect::<BTreeSet<_>>();
+        let before = reasons(&state);
+        for stall in stalls.iter().filter(|stall| !before.contains(&stall.reason)) {
             tracing::warn!(reason = %stall.reason, "stalled: {}", stall.message);
         }
-        for stall in old.iter().filter(|stall| !is_among(stall, &stalls)) {
-            tracing::info!(reason = %stall.reason, "no longer stalled");
-        }
-        if !stalls.is_empty() {
-            state.stalls.insert(part, stalls);
+        state.stalls.insert(part, stalls);
+        state.stalls.retain(|_, stalls| !stalls.is_empty());
+        // A drain clears a stall by giving up, which is not good news.
+        for reason in before.difference(&reasons(&state)).filter(|_| state.report.phase != Phase::Draining) {
+            tracing::info!(%reason, "no longer stalled");
         }
         state.stalled_since = (!state.stalls.is_empty()).then(|| state.stalled_since.unwrap_or_else(Instant::now));
     }

@@ -83,6 +83,7 @@ pub trait DeadLetters {
     fn write<'a>(&'a self, letters: &'a [Letter]) -> BoxFuture<'a, Result<(), Stall>>;
 }
 
+#[derive(Clone)]
 pub struct Letter {
     pub error: RecordError,
     pub(crate) documents: Arc<Documents>,

@@ -23,11 +23,12 @@ pub struct Claim {
 
 pub enum Event {
     /// Nothing of the claim is written until `start` has been committed, with an epoch above the
-    /// one that its last commit holds.
+    /// one that its last commit holds. `flooded` is that commit's too.
     Claimed {
         id: ClaimId,
         start: i64,
         committed_epoch: i64,
+        flooded: bool,
     },
     Read(Documents),
     /// No more batches follow. Delivery finishes what it has begun, commits, and answers with
@@ -50,6 +51,8 @@ pub struct Progress {
     pub position: i64,
     /// How many records of this claim lie below `position`.
     pub records: u64,
+    /// A flood of bad records halted the claim at `position`. A restart must not skip a thousand more.
+    pub flooded: bool,
 }
 
 /// What delivery asks of a source. Records flow the other way, through an [`Intake`].

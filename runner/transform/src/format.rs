@@ -1,6 +1,8 @@
 //! A record's value as one line of JSON.
 
-use base64::Engine;
+use std::io::Write;
+
+use base64::display::Base64Display;
 use base64::prelude::BASE64_STANDARD;
 use weirgate_crds::spec::ValueFormat;
 use weirgate_engine::{Body, RecordError, Stage, json};
@@ -21,7 +23,7 @@ pub fn decode<'a>(
         }
         ValueFormat::Bytes => {
             scratch.extend_from_slice(br#"{"data":"#);
-            json::push_string(scratch, &BASE64_STANDARD.encode(value));
+            write!(scratch, "\"{}\"", Base64Display::new(value, &BASE64_STANDARD)).expect("a Vec takes any write");
         }
     }
     scratch.push(b'}');

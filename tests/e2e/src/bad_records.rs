@@ -241,3 +241,55 @@ fn redriven_dead_letters_land_where_they_would_have() {
         assert_eq!(index.by_id().into_keys().collect::<Vec<_>>(), [format!("{}+1+1+1000", topic.name)]);
     });
 }
+
+#[test]
+fn a_restart_does_not_let_a_flood_go_on() {
+    let topic = Topic::new(1);
+    topic.produce(vec![Record::new("broken"); 3000]);
+    let connector = Connector::to_stdout(&topic).with(json!({"onRecordError": {"action": "skip"}})).until_caught_up();
+    for _ in 0..2 {
+        connector.start().wait().expect_failure("TooManyBadRecords");
+        assert_eq!(connector.group(&topic).offsets(), [1000]);
+    }
+    assert_eq!(connector.with(json!({"onRecordError": {"maxPercent": 100}})).run().counts().skipped, 2000);
+}
+
+#[test]
+fn a_record_that_an_ingest_processor_refuses_is_a_bad_record() {
+    let (topic, search, pipeline) = (Topic::new(1), Search::opensearch(), unique("pipeline"));
+    let values = [
+        r#"{"a":"1","b":"x y","c":"2027-01-01","d":"{}"}"#,
+        r#"{"a":"one","b":"x y","c":"2027-01-01","d":"{}"}"#,
+        r#"{"a":"1","b":"xy","c":"2027-01-01","d":"{}"}"#,
+        r#"{"a":"1","b":"x y","c":"soon","d":"{}"}"#,
+        r#"{"a":"1","b":"x y","c":"2027-01-01","d":"word"}"#,
+        "{}",
+    ];
+    topic.produce(values.map(Record::new));
+    let processors = json!([
+        {"grok": {"field": "a", "patterns": ["%{INT:n}"]}},
+        {"dissect": {"field": "b", "pattern": "%{x} %{y}"}},
+        {"date": {"field": "c", "formats": ["yyyy-MM-dd"]}},
+        {"json": {"field": "d"}},
+    ]);
+    search.put(&format!("/_ingest/pipeline/{pipeline}"), json!({"processors": processors}));
+    let index = search.new_index();
+    let connector = Connector::new(&topic, index.sink()).with_elasticsearch(json!({"pipeline": pipeline}));
+    let counts = connector.with(json!({"onRecordError": {"action": "skip"}})).catch_up().counts();
+    assert_eq!((counts.written, counts.skipped), (1, 5));
+}
+
+#[test]
+fn a_record_that_keeps_being_turned_away_is_named_and_can_be_skipped() {
+    let (topic, search) = (Topic::new(1), Search::opensearch());
+    let (open, closed) = (search.new_index(), search.new_index());
+    search.post(&closed.path("/_close"), serde_json::Value::Null);
+    topic.produce([&open, &closed, &open].map(|index| Record::new(json!({"to": index.name}).to_string())));
+    let connector = Connector::new(&topic, open.sink()).with_elasticsearch(json!({"index": "{field:to}"}));
+    let runner = connector.start();
+    assert!(runner.wait_for_stall(Reason::IndexUnavailable).message.contains("partition 0 offset 1"));
+    runner.stop();
+    let named = json!([{"topic": topic.name, "partition": 0, "offset": 1, "action": "skip"}]);
+    assert_eq!(connector.with(json!({"onRecordError": {"records": named}})).catch_up().counts().skipped, 1);
+    assert_eq!(open.count(), 2);
+}

@@ -265,3 +265,20 @@ fn is_never_taken_for_a_plain_index(search: &Search) {
         assert_eq!(found["data_streams"][0]["name"], stream.name);
     });
 }
+
+#[test]
+fn a_spec_that_could_never_write_fails_the_preflight() {
+    let topic = Topic::new(1);
+    Search::on_both(|search| {
+        let index = search.new_index();
+        let connector = Connector::new(&topic, index.sink());
+        let wrong_path = format!("{}/no/such/path", connector.spec["sink"]["elasticsearch"]["url"].as_str().unwrap());
+        for (patch, cause) in [
+            (json!({"url": wrong_path}), "no such path"),
+            (json!({"pipeline": unique("missing")}), "does not exist"),
+            (json!({"index": null, "dataStream": unique("stream")}), "not a data stream"),
+        ] {
+            connector.with_elasticsearch(patch).check_connection().expect_failure(cause);
+        }
+    });
+}

@@ -110,3 +110,16 @@ fn the_budget_follows_the_limit() {
     });
     assert!(budgets[0] < budgets[1], "{budgets:?}");
 }
+
+#[test]
+fn a_backlog_of_large_headers_fits_128_mib() {
+    let (topic, dead_letters, sink) = (Topic::new(1), Topic::new(1), FaultProxy::accept_all());
+    Producer::new(&topic, &ZSTD).send(numbered(0..12_000).map(|record| record.header("trace", Some(&[0; 20_000]))));
+    sink.inject(Fault::overloaded_items(1));
+    let connector = Connector::new(&topic, sink.sink()).with_dead_letters(&dead_letters);
+    let runner = connector.start();
+    runner.wait_for_stall(Reason::SinkOverloaded);
+    sink.heal();
+    connector.group(&topic).wait_caught_up();
+    assert_fits(&runner, "after the backlog");
+}

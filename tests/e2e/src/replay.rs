@@ -91,3 +91,28 @@ fn an_offset_beyond_the_end_stalls_and_one_that_is_gone_becomes_the_oldest() {
     assert_eq!(connector.with(offset(&topic, 1, 2)).catch_up().documents(), bodies([17, 19]));
     assert_eq!(group.metadata(1)["replay"], json!({"revision": 1, "from": 10, "to": 8}));
 }
+
+#[test]
+fn a_target_that_does_not_exist_is_refused_before_joining_and_stays_refused() {
+    let (topic, connector) = delivered_topic();
+    let elsewhere = json!({"revision": 1, "offsets": [{"topic": topic.name, "partition": 7, "offset": 0}]});
+    for replay in [json!({"revision": 1, "timestamp": "2972-01-01T00:00:00Z"}), elsewhere] {
+        connector.with(json!({"replay": replay})).check_connection().expect_failure("ReplayOutOfRange");
+    }
+    let runner = connector.with(offset(&topic, 1, 12)).start();
+    runner.wait_for_stall(Reason::ReplayOutOfRange);
+    topic.produce(numbered(20..40));
+    runner.wait_for_lag("the new records as lag", |lag| lag.records == 20);
+    stays("readiness", 503, || runner.get("/readyz").0);
+}
+
+#[test]
+fn a_new_group_starts_at_the_target_and_a_topic_made_again_does_not() {
+    let topic = Topic::new(2);
+    topic.produce(numbered(0..20));
+    let connector = Connector::to_stdout(&topic).with(offset(&topic, 1, 9));
+    assert_eq!(connector.catch_up().documents(), bodies((0..20).step_by(2).chain([19])));
+    topic.recreate();
+    topic.produce(numbered(20..60));
+    assert_eq!(connector.catch_up().documents(), bodies(20..60));
+}

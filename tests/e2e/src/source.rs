@@ -112,3 +112,16 @@ fn a_named_group_holds_the_offsets() {
     assert_eq!(exit.documents(), bodies(4..10));
     assert_eq!(Group::new(&name, &topic).offsets(), [10]);
 }
+
+#[test]
+fn latest_skips_nothing_once_the_group_exists() {
+    let (topic, other) = (Topic::new(1), Topic::new(1));
+    topic.produce(numbered(0..5));
+    let connector = Connector::to_stdout(&topic).with_source(json!({"startFrom": "latest"}));
+    assert_eq!(connector.catch_up().documents(), bodies([]));
+    other.produce(numbered(5..10));
+    assert_eq!(connector.with_source(json!({"topics": [other.name]})).catch_up().documents(), bodies(5..10));
+    topic.recreate();
+    topic.produce(numbered(10..15));
+    assert_eq!(connector.catch_up().documents(), bodies(10..15));
+}

@@ -121,3 +121,19 @@ fn a_run_that_cannot_finish_gives_up_and_names_the_cause() {
         assert_eq!(connector.group(&topic).offsets(), [0]);
     });
 }
+
+#[test]
+fn a_pause_keeps_the_count_of_max_records() {
+    let topic = Topic::new(1);
+    topic.produce(numbered(0..2));
+    let connector = Connector::to_stdout(&topic);
+    let counted = connector.with(json!({"until": {"maxRecords": 5}}));
+    let runner = counted.start();
+    connector.group(&topic).wait_caught_up();
+    runner.stop();
+    let paused = connector.with(json!({"state": "Paused"})).start();
+    paused.wait_assigned(1);
+    paused.stop();
+    topic.produce(numbered(2..10));
+    assert_eq!(counted.run().documents(), bodies(2..5));
+}

@@ -63,7 +63,7 @@ impl Encoder<'_> {
         self.bulk.body.extend_from_slice(match (document.body, self.sink.mode) {
             (None, _) => br#"{"delete":{"#,
             (_, Mode::Index) => br#"{"index":{"#,
-            (_, Mode::Create) => br#"{"create":{"#,
+            (_, Mode::Create { .. }) => br#"{"create":{"#,
             (_, Mode::Upsert) => br#"{"update":{"retry_on_conflict":5,"#,
         });
         self.target(document)?;
@@ -115,14 +115,14 @@ impl Encoder<'_> {
                 body.extend_from_slice(source);
                 body.push(b'}');
             }
-            Mode::Create if json::field(source, &self.timestamp_key).is_ok_and(|found| found.is_none()) => {
+            Mode::Create { .. } if json::field(source, &self.timestamp_key).is_ok_and(|found| found.is_none()) => {
                 let members = &source.trim_ascii_start()[1..];
                 let comma = if members.trim_ascii_start().starts_with(b"}") { "" } else { "," };
                 let timestamp = template::timestamp(document.record)?;
                 write!(body, r#"{{"@timestamp":"{timestamp:.3}"{comma}"#).expect("a Vec takes any write");
                 body.extend_from_slice(members);
             }
-            Mode::Index | Mode::Create => body.extend_from_slice(source),
+            Mode::Index | Mode::Create { .. } => body.extend_from_slice(source),
         }
         body.push(b'\n');
         Ok(())

@@ -4,7 +4,8 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 use weirgate_crds::report::{Reason, Stall};
 
-use super::{Elasticsearch, Mode, reply, streams};
+use super::reply::{self, ServerError};
+use super::{Elasticsearch, Mode, streams};
 use crate::http::Call;
 
 impl Elasticsearch {
@@ -16,9 +17,10 @@ impl Elasticsearch {
             }
         }
         probed?;
+        self.check_pipeline().await?;
         let Some(name) = self.fixed_target() else { return Ok(()) };
-        if self.mode == Mode::Create {
-            streams::look_up(&self.client, name).await?;
+        if self.spec.data_stream.is_some() {
+            streams::check(&self.client, name).await?;
         }
         if self.spec.server.auth.is_some() { self.check_privilege(name).await } else { Ok(()) }
     }
@@ -27,6 +29,7 @@ impl Elasticsearch {
     pub(super) async fn probe(&self) -> Result<(), Stall> {
         let reply = self.post_bulk(b"\n".to_vec(), None).await?;
         let verdict = match reply.status {
+            _ if ServerError::in_body(&reply.body).is_unknown_path() => Err(reply::stall(&reply)),
             // A web page is a proxy's complaint, such as about plain HTTP on a port for TLS.
             StatusCode::BAD_REQUEST if !reply.body.trim_ascii_start().starts_with(b"<") => Ok(()),
             status if !status.is_success() => Err(reply::stall(&reply)),
@@ -38,13 +41,27 @@ impl Elasticsearch {
         verdict.inspect_err(|_| self.client.distrust(&reply))
     }
 
+    /// Looking takes a privilege that writing does not, so only a plain no counts.
+    async fn check_pipeline(&self) -> Result<(), Stall> {
+        let Some(pipeline) = self.spec.pipeline.as_deref().filter(|name| *name != "_none") else { return Ok(()) };
+        let call = Call { method: Method::GET, path: &["_ingest", "pipeline", pipeline], query: &[], body: None };
+        let reply = self.client.send(call).await?;
+        if reply.status == StatusCode::NOT_FOUND && reply.body.trim_ascii() == b"{}" {
+            return Err(Stall::new(
+                Reason::IndexUnavailable,
+                format!("the pipeline {pipeline} does not exist; create it"),
+            ));
+        }
+        Ok(())
+    }
+
     /// Any Elasticsearch user may ask this about itself. Other servers do not know the question, so
     /// only a plain no counts.
     async fn check_privilege(&self, index: &str) -> Result<(), Stall> {
         let privilege = match self.mode {
             Mode::Upsert => "index",
             Mode::Index => "create",
-            Mode::Create => "create_doc",
+            Mode::Create { .. } => "create_doc",
         };
         let question = json!({"index": [{"names": [index], "privileges": [privilege]}]}).to_string();
         let body = Some(("application/json", question.into_bytes()));

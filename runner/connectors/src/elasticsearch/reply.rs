@@ -40,6 +40,24 @@ const ILLEGAL_DOCUMENT: &[&str] = &[
     "the document timestamp [",
 ];
 
+/// OpenSearch does not say that an error came from an ingest processor. These are the processors' words.
+const PROCESSOR_REFUSALS: &[&str] = &[
+    "Provided Grok expressions do not match",
+    "] already exists",
+    "] doesn't exist",
+    "] is null, cannot",
+    "] not present as part of path",
+    "] of type [",
+    "cannot be cast to",
+    "does not contain value_split",
+    "is not an IP string literal",
+    "unable to convert [",
+    "unable to parse date [",
+    "Unrecognized token",
+    "Unexpected character",
+    "Unexpected end-of-input",
+];
+
 /// And these make it the index's, with a reason that is safe to show.
 const ILLEGAL_TARGET: &[&str] =
     &["are allowed in data streams", "no matching index template", "no write index is defined", "pipeline with id ["];
@@ -91,7 +109,8 @@ fn outcome(item: &Item<'_>, mode: Mode) -> Outcome {
     match (error.kind(), mode) {
         ("version_conflict_engine_exception", Mode::Index) => Outcome::Conflict(error.current_version()),
         // An id in a data stream names one record, so an earlier attempt wrote it.
-        ("version_conflict_engine_exception", Mode::Create) => Outcome::Written,
+        ("version_conflict_engine_exception", Mode::Create { with_ids: true }) => Outcome::Written,
+        ("version_conflict_engine_exception", Mode::Create { .. }) => Outcome::Bad(error.blame_record().into()),
         // Only a versioned delete makes a missing index, and without one there is no document.
         ("index_not_found_exception", Mode::Upsert) if is_absent => Outcome::Written,
         _ if result.status != 429 && error.is_documents_fault() => Outcome::Bad(error.blame_record().into()),
@@ -103,8 +122,13 @@ fn outcome(item: &Item<'_>, mode: Mode) -> Outcome {
                 429 => Reason::SinkOverloaded,
                 _ => Reason::SinkError,
             });
+            let advice = if reason == Reason::SinkError {
+                "; if the record is at fault, name it in onRecordError.records"
+            } else {
+                ""
+            };
             let message =
-                format!("the server turns documents away with status {} ({})", result.status, error.describe());
+                format!("the server turns it away with status {} ({}){advice}", result.status, error.describe());
             Outcome::Retry(Arc::new(Stall::new(reason, message)))
         }
     }
@@ -136,6 +160,11 @@ impl ServerError {
         self.0["type"].as_str().filter(is_name).unwrap_or_default()
     }
 
+    /// The server knows no such path. Only then is the error plain text.
+    pub fn is_unknown_path(&self) -> bool {
+        self.0.is_string()
+    }
+
     fn reason(&self) -> &str {
         self.0["reason"].as_str().unwrap_or_default()
     }
@@ -158,7 +187,8 @@ impl ServerError {
         let refused_by_processor =
             REFUSALS.contains(&self.kind()) && self.failed_processor().is_some_and(|name| name != "pipeline");
         self.is_parse_failure()
-            || self.kind() == "fail_processor_exception"
+            || matches!(self.kind(), "fail_processor_exception" | "find_match")
+            || self.says_any(PROCESSOR_REFUSALS)
             || self.says_any(ILLEGAL_DOCUMENT)
             || (refused_by_processor && !self.says_any(ILLEGAL_TARGET))
     }
@@ -182,6 +212,7 @@ impl ServerError {
         let kind = self.kind();
         match (kind, self.0["index"].as_str()) {
             ("index_closed_exception", Some(index)) => format!("{kind}: open the index {index}"),
+            _ if self.is_unknown_path() => "no such path".to_owned(),
             ("routing_missing_exception", _) => format!("{kind}: set the sink's routing"),
             ("unavailable_shards_exception", _) => format!("{kind}: a primary shard is not active"),
             _ if kind == "security_exception" || self.reason_for_index().is_some() => {

@@ -23,7 +23,7 @@ pub struct DataStreams {
 }
 
 #[derive(PartialEq)]
-pub enum Found {
+enum Found {
     DataStream,
     Nothing,
     /// The user may write there, perhaps, but may not look.
@@ -50,8 +50,18 @@ impl DataStreams {
     }
 }
 
+/// Fails if the name cannot become a data stream, as far as this user may see. Makes nothing.
+pub async fn check(client: &HttpClient, name: &str) -> Result<(), Stall> {
+    if look_up(client, name).await? != Found::Nothing {
+        return Ok(());
+    }
+    let reply = call(client, Method::POST, &["_index_template", "_simulate_index", name]).await?;
+    let no_template_matches = reply.status == StatusCode::OK && reply.body.trim_ascii() == b"{}";
+    if no_template_matches { Err(not_a_data_stream(name)) } else { Ok(()) }
+}
+
 /// Fails if the name is a plain index.
-pub async fn look_up(client: &HttpClient, name: &str) -> Result<Found, Stall> {
+async fn look_up(client: &HttpClient, name: &str) -> Result<Found, Stall> {
     let reply = call(client, Method::GET, &["_resolve", "index", name]).await?;
     let body: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
     match reply.status {

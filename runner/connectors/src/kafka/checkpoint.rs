@@ -22,6 +22,9 @@ pub struct Checkpoint {
     pub lost: Option<Loss>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunCount>,
+    /// The hash of the spec under which a flood of bad records halted the partition at this offset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flooded: Option<String>,
 }
 
 /// How many of the partition's records a run with `maxRecords` has settled.
@@ -77,7 +80,7 @@ mod tests {
 
     #[test]
     fn format_1_opens_whole_and_is_written_the_same() {
-        let stored = r#"{"weirgate":1,"topicId":"abc","epoch":7,"replay":{"revision":2,"from":9,"to":3},"lost":{"records":4,"at":"2027-01-01T00:00:00Z"},"run":{"id":"job","records":5}}"#;
+        let stored = r#"{"weirgate":1,"topicId":"abc","epoch":7,"replay":{"revision":2,"from":9,"to":3},"lost":{"records":4,"at":"2027-01-01T00:00:00Z"},"run":{"id":"job","records":5},"flooded":"0a1b2c3d4e"}"#;
         assert_eq!(Checkpoint::parse(stored).to_metadata(), stored);
     }
 

@@ -174,6 +174,9 @@ impl Connection {
             Reason::KafkaAuthenticationFailed => "check kafka.sasl",
             Reason::KafkaAccessDenied => "grant this user the access in Kafka's ACLs",
             Reason::TopicMissing => "create the topic, or correct its name",
+            _ if self.spec.tls.is_none() => {
+                "check that kafka.bootstrapServers names Kafka's brokers, and whether they need kafka.tls"
+            }
             _ => "check kafka.bootstrapServers and the brokers",
         };
         Stall::new(reason, format!("cannot {doing} at {}: {}; {advice}", self.spec.bootstrap_servers, fault.text))

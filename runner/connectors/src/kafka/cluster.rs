@@ -7,7 +7,7 @@ use rdkafka::consumer::{CommitMode, Consumer};
 use rdkafka::types::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{KafkaSource, TopicName};
+use weirgate_crds::spec::{KafkaSource, StartFrom, TopicName};
 
 use super::checkpoint::{Checkpoint, Committed};
 use super::client::{Client, Connection, TIMEOUT, close_in_background};
@@ -134,15 +134,14 @@ impl Cluster {
         Ok(topics)
     }
 
-    /// The `client.id` of a member that is not a runner of this spec, if the group has one.
-    pub fn stranger(&self) -> Result<Option<String>, Stall> {
-        let members = self.ask(&format!("describe the group {}", self.group), |client| {
+    /// The `client.id` of each member. `None` if Kafka does not know the group.
+    pub fn members(&self) -> Result<Option<Vec<String>>, Stall> {
+        self.ask(&format!("describe the group {}", self.group), |client| {
             match sys::group_members(client.native(), &self.group, TIMEOUT) {
-                Err(fault) if fault.code == Code::GroupIdNotFound => Ok(Vec::new()),
+                Err(fault) if fault.code == Code::GroupIdNotFound => Ok(None),
                 members => members,
             }
-        })?;
-        Ok(members.into_iter().find(|member| member != self.connection.client_id()))
+        })
     }
 
     /// In the order of `partitions`, as are all the lists below.
@@ -185,17 +184,26 @@ impl Cluster {
         })
     }
 
-    /// For `startFrom: latest`. One commit covers all partitions before anyone joins, so a partition
-    /// without an offset is from then on known to have come later.
-    pub fn start_new_group_at_ends(&self, topics: &Topics) -> Result<(), Stall> {
+    /// One commit covers all partitions before anyone joins, so a partition without an offset is from
+    /// then on known to have come later. Neither `startFrom` nor a replay may move such a one.
+    pub fn start_new_group(&self, topics: &Topics, start_from: StartFrom) -> Result<(), Stall> {
         let partitions = topics.partitions();
-        if partitions.is_empty() || self.committed(&partitions)?.iter().any(|committed| committed.offset.is_some()) {
+        if partitions.is_empty() {
             return Ok(());
         }
+        let oldest = self.starts(&partitions)?;
+        let offsets = if start_from == StartFrom::Latest { self.ends(&partitions)? } else { oldest.clone() };
+        let passed = offsets.iter().sum::<i64>() - oldest.iter().sum::<i64>();
+        if passed > 0 {
+            tracing::warn!(
+                group = self.group,
+                "the group is new and startFrom is latest, so {passed} records are passed over"
+            );
+        }
         let mut list = TopicPartitionList::new();
-        for (key, end) in partitions.iter().zip(self.ends(&partitions)?) {
+        for (key, offset) in partitions.iter().zip(offsets) {
             Checkpoint { topic_id: topics.id_of(&key.0).map(str::to_owned), ..Checkpoint::default() }
-                .add_to(&mut list, key, end);
+                .add_to(&mut list, key, offset);
         }
         self.ask("commit the starting offsets", |client| {
             match client.commit(&list, CommitMode::Sync).map_err(Fault::from) {

@@ -36,16 +36,15 @@ pub struct Survey {
 }
 
 struct Memory {
-    /// Until a new group has been given its starting offsets.
-    start_at_ends: bool,
+    /// Where a new group must be put before anyone joins, until that is seen to.
+    first_offsets: Option<StartFrom>,
     ages: Ages,
     retentions: Retentions,
 }
 
 impl Observer {
-    pub fn new(cluster: Arc<Cluster>, monitor: Arc<Monitor>, start_from: StartFrom) -> Self {
-        let start_at_ends = start_from == StartFrom::Latest;
-        let memory = Memory { start_at_ends, ages: Ages::default(), retentions: Retentions::new() };
+    pub fn new(cluster: Arc<Cluster>, monitor: Arc<Monitor>, first_offsets: Option<StartFrom>) -> Self {
+        let memory = Memory { first_offsets, ages: Ages::default(), retentions: Retentions::new() };
         Self { cluster, monitor, survey: Mutex::new(None), memory: Mutex::new(memory) }
     }
 
@@ -73,11 +72,12 @@ impl Observer {
         let mut memory = lock(&self.memory);
         let at = Instant::now();
         let topics = self.cluster.topics()?;
-        let stranger = self.cluster.stranger()?;
-        if memory.start_at_ends && stranger.is_none() {
-            self.cluster.start_new_group_at_ends(&topics)?;
-            memory.start_at_ends = false;
+        let members = self.cluster.members()?;
+        if let Some(start_from) = memory.first_offsets.filter(|_| members.is_none()) {
+            self.cluster.start_new_group(&topics, start_from)?;
         }
+        memory.first_offsets = None;
+        let stranger = members.into_iter().flatten().find(|member| member != self.cluster.connection.client_id());
         *lock(&self.survey) = Some(Arc::new(Survey { at, topics: topics.clone(), has_stranger: stranger.is_some() }));
         let lag = self.measure(&topics, &mut memory);
         let unmeasured = lag.map(|lag| self.monitor.update(|report| report.lag = Some(lag))).err();

@@ -11,6 +11,7 @@ mod holdings;
 mod member;
 mod partition;
 mod reader;
+mod replay;
 mod session;
 mod start;
 mod until;
@@ -21,7 +22,7 @@ use std::sync::{Arc, Mutex};
 use tokio::task::{JoinHandle, spawn_blocking};
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{self, Coordinates, TopicName};
+use weirgate_crds::spec::{self, Coordinates, StartFrom, TopicName};
 use weirgate_engine::{BoxFuture, ClaimId, Commit, Intake, MemoryPlan, Monitor, Source};
 
 use super::client::Connection;
@@ -29,6 +30,7 @@ use super::cluster::Cluster;
 use super::lock;
 use super::observer::Observer;
 use holdings::Holdings;
+use replay::Replay;
 use session::Session;
 
 #[derive(Clone)]
@@ -57,9 +59,11 @@ pub struct KafkaSource {
 
 struct Shared {
     spec: spec::KafkaConnectorSpec,
+    spec_hash: String,
     options: SourceOptions,
     cluster: Arc<Cluster>,
     observer: Observer,
+    replay: Option<Replay>,
     holdings: Mutex<Holdings>,
     monitor: Arc<Monitor>,
 }
@@ -80,9 +84,21 @@ impl KafkaSource {
         let group = source.group_id.clone().or(connector.metadata.name.clone()).unwrap_or_default();
         let connection = Connection::new(&spec.kafka, &spec.hash());
         let cluster = Arc::new(Cluster::new(connection, source.clone(), group, spec.on_record_error.topic.clone()));
-        let observer = Observer::new(cluster.clone(), monitor.clone(), source.start_from);
+        let first_offsets =
+            (source.start_from == StartFrom::Latest || spec.replay.is_some()).then_some(source.start_from);
+        let observer = Observer::new(cluster.clone(), monitor.clone(), first_offsets);
+        let replay = spec.replay.clone().map(Replay::new);
         let (commands, inbox) = channel();
-        let shared = Shared { spec, options, cluster, observer, holdings: Mutex::default(), monitor };
+        let shared = Shared {
+            spec_hash: spec.hash(),
+            spec,
+            options,
+            cluster,
+            observer,
+            replay,
+            holdings: Mutex::default(),
+            monitor,
+        };
         Self { shared: Arc::new(shared), commands, inbox: Mutex::new(Some(inbox)) }
     }
 
@@ -103,7 +119,8 @@ impl KafkaSource {
             // The topics of a pattern may come later.
             let may_wait = |fault: &Stall| fault.reason == Reason::TopicMissing && source.topic_pattern.is_some();
             topics.fault.filter(|fault| !may_wait(fault)).map_or(Ok(()), Err)?;
-            shared.cluster.stranger().map(drop)
+            shared.cluster.members()?;
+            shared.replay.iter().try_for_each(|replay| replay.check(&shared.cluster))
         })
         .await
     }

@@ -236,8 +236,8 @@ pub fn describe_topics(client: &NativeClient, names: &[&str], timeout: Duration)
     }
 }
 
-/// The `client.id` of each member, under either group protocol.
-pub fn group_members(client: &NativeClient, group: &str, timeout: Duration) -> Result<Vec<String>, Fault> {
+/// The `client.id` of each member, under either group protocol. `None` if there is no such group.
+pub fn group_members(client: &NativeClient, group: &str, timeout: Duration) -> Result<Option<Vec<String>>, Fault> {
     let group = c_string(group)?;
     let mut members = Vec::new();
     // SAFETY: the request copies the name. All that the result lends is copied while `result` lives.
@@ -249,13 +249,18 @@ pub fn group_members(client: &NativeClient, group: &str, timeout: Duration) -> R
         let groups = rd_kafka_DescribeConsumerGroups_result_groups(result.get(), &mut count);
         for &group in items(groups, count).unwrap_or_default() {
             check(rd_kafka_ConsumerGroupDescription_error(group))?;
+            if rd_kafka_ConsumerGroupDescription_state(group)
+                == rd_kafka_consumer_group_state_t::RD_KAFKA_CONSUMER_GROUP_STATE_DEAD
+            {
+                return Ok(None);
+            }
             for index in 0..rd_kafka_ConsumerGroupDescription_member_count(group) {
                 let member = rd_kafka_ConsumerGroupDescription_member(group, index);
                 members.push(text(rd_kafka_MemberDescription_client_id(member)).into_owned());
             }
         }
     }
-    Ok(members)
+    Ok(Some(members))
 }
 
 /// Gives a client the OAUTHBEARER token for its connections and re-authentications from now on.

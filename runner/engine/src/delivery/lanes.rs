@@ -22,6 +22,7 @@ pub struct Lanes {
     /// Shrinks when the destination refuses a request, and creeps back.
     request_bytes: usize,
     most_request_bytes: usize,
+    last_success: Option<Instant>,
 }
 
 struct Lane {
@@ -50,6 +51,7 @@ impl Lanes {
             queues: (0..queues).map(|_| Queue::default()).collect(),
             request_bytes: settings.request_bytes,
             most_request_bytes: settings.request_bytes,
+            last_success: None,
         }
     }
 
@@ -89,7 +91,8 @@ impl Lanes {
         None
     }
 
-    pub fn succeeded(&mut self, lane: usize) {
+    pub fn succeeded(&mut self, lane: usize, now: Instant) {
+        self.last_success = Some(now);
         self.lanes[lane].retry.succeeded();
         self.lanes[lane].suspects_next = false;
         self.request_bytes = (self.request_bytes + self.request_bytes / 8 + 1).min(self.most_request_bytes);
@@ -142,8 +145,10 @@ impl Lanes {
         lingering.chain(self.lanes.iter().filter_map(|lane| lane.retry.not_before()))
     }
 
+    /// How long the sink has refused everything.
     pub fn failing_for(&self, now: Instant) -> Duration {
-        self.lanes.iter().map(|lane| lane.retry.failing_for(now)).max().unwrap_or_default()
+        let longest = self.lanes.iter().map(|lane| lane.retry.failing_for(now)).max().unwrap_or_default();
+        self.last_success.map_or(longest, |at| longest.min(now - at))
     }
 
     pub fn stall(&self, now: Instant) -> Option<Stall> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use weirgate_crds::report::{Counts, Stall};
+use weirgate_crds::report::{Counts, Reason, Stall};
 
 use crate::{ClaimId, Documents, Progress};
 
@@ -29,6 +29,7 @@ struct Account {
     /// Just past the last record of which anything was sent.
     touched: Place,
     halt: Option<Stall>,
+    flooded_at: Option<i64>,
 }
 
 /// A batch's serial and a record's position in it.
@@ -49,9 +50,16 @@ struct Open {
 }
 
 impl Ledger {
-    pub fn open(&mut self, claim: ClaimId, start: i64) {
-        let settled = Progress { position: start, records: 0 };
-        let account = Account { entries: VecDeque::new(), settled, committed: None, touched: (0, 0), halt: None };
+    pub fn open(&mut self, claim: ClaimId, start: i64, flooded: bool) {
+        let settled = Progress { position: start, records: 0, flooded };
+        let account = Account {
+            entries: VecDeque::new(),
+            settled,
+            committed: None,
+            touched: (0, 0),
+            halt: None,
+            flooded_at: flooded.then_some(start),
+        };
         self.accounts.insert(claim, account);
     }
 
@@ -113,6 +121,9 @@ impl Ledger {
     /// The claim's position will come to rest on this record.
     pub fn halt(&mut self, documents: &Documents, record: u32, cause: Stall) {
         if let Some(account) = self.accounts.get_mut(&documents.batch.claim.id) {
+            if cause.reason == Reason::TooManyBadRecords {
+                account.flooded_at = Some(documents.batch.record(record as usize).coordinates().offset);
+            }
             account.halt = Some(cause);
             self.counts.given_up += account.give_up_from((documents.serial, record));
         }
@@ -129,6 +140,10 @@ impl Ledger {
         if let Some(account) = self.accounts.get_mut(&claim) {
             self.counts.given_up += account.give_up_from((0, 0));
         }
+    }
+
+    pub fn was_flooded_at(&self, claim: ClaimId, offset: i64) -> bool {
+        self.accounts.get(&claim).is_some_and(|account| account.flooded_at == Some(offset))
     }
 
     pub fn is_settled(&self, claim: ClaimId) -> bool {
@@ -176,6 +191,7 @@ impl Account {
             } else {
                 batch.resume_at
             };
+            self.settled.flooded = self.flooded_at == Some(self.settled.position);
             if entry.cursor < entry.records.len() {
                 return;
             }

@@ -1,7 +1,7 @@
 //! Decides what becomes of a bad record.
 
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{ErrorAction, OnRecordError};
+use weirgate_crds::spec::{Coordinates, ErrorAction, OnRecordError};
 
 use crate::{Origin, RecordError, Stage};
 
@@ -10,6 +10,12 @@ pub struct Policy {
     /// Counted apart, because a slow sink delays the news of good records but not of malformed ones.
     before_sink: Window,
     at_sink: Window,
+}
+
+pub enum Verdict {
+    Halt(Stall),
+    Skip,
+    DeadLetter,
 }
 
 /// Counts bad records in consecutive runs of [`Window::RECORDS`].
@@ -43,27 +49,42 @@ impl Policy {
         self.window(stage).count(records, 0);
     }
 
-    /// The action, and what to report should it be a halt.
-    pub fn judge(&mut self, at: Origin<'_>, error: &RecordError) -> (ErrorAction, Stall) {
+    /// A sink cannot recognise every error that is a record's fault. Naming the record settles it.
+    pub fn gives_up_on(&self, at: Origin<'_>, cause: &Stall) -> bool {
+        matches!(cause.reason, Reason::SinkError | Reason::IndexUnavailable) && self.named_action(at).is_some()
+    }
+
+    /// The action that the spec gives this very record.
+    fn named_action(&self, at: Origin<'_>) -> Option<ErrorAction> {
+        let is_it = |named: &Coordinates| {
+            (&*named.topic.0, named.partition, named.offset) == (at.topic, at.partition, at.offset)
+        };
+        self.spec.records.iter().find(|record| is_it(&record.at)).map(|record| record.action)
+    }
+
+    /// `was_flooded` says that a flood has halted at this record before.
+    pub fn judge(&mut self, at: Origin<'_>, error: &RecordError, was_flooded: bool) -> Verdict {
+        let most_bad = self.spec.max_percent as usize * Window::RECORDS / 100;
         let window = self.window(error.stage);
-        let percent_bad = window.bad_in_last as f32 * 100.0 / Window::RECORDS as f32;
+        let is_flood = was_flooded || window.bad_in_last > most_bad;
         window.count(1, 1);
-        let own_action = self.spec.records.iter().find_map(|record| {
-            let named = &record.at;
-            ((named.topic.0.as_str(), named.partition, named.offset) == (at.topic, at.partition, at.offset))
-                .then_some(record.action)
-        });
-        let summary = &error.summary;
-        if own_action.is_none() && self.spec.action != ErrorAction::Halt && percent_bad > self.spec.max_percent as f32 {
-            let message = format!(
-                "{at}: {summary}. {percent_bad}% of the last {} records were bad; fix the cause, or raise onRecordError.maxPercent",
-                Window::RECORDS
-            );
-            return (ErrorAction::Halt, Stall::new(Reason::TooManyBadRecords, message));
+        let named = self.named_action(at);
+        let halt =
+            |reason, advice: &str| Verdict::Halt(Stall::new(reason, format!("{at}: {}. {advice}", error.summary)));
+        match named.unwrap_or(self.spec.action) {
+            ErrorAction::Halt => {
+                halt(Reason::BadRecord, "To get past it, name it in onRecordError.records or set onRecordError.action")
+            }
+            _ if is_flood && named.is_none() => {
+                let (percent, records) = (self.spec.max_percent, Window::RECORDS);
+                let advice = format!(
+                    "Over {percent}% of {records} records were bad; fix the cause, or raise onRecordError.maxPercent"
+                );
+                halt(Reason::TooManyBadRecords, &advice)
+            }
+            ErrorAction::Skip => Verdict::Skip,
+            ErrorAction::DeadLetter => Verdict::DeadLetter,
         }
-        let message =
-            format!("{at}: {summary}. To get past it, name it in onRecordError.records or set onRecordError.action");
-        (own_action.unwrap_or(self.spec.action), Stall::new(Reason::BadRecord, message))
     }
 
     fn window(&mut self, stage: Stage) -> &mut Window {

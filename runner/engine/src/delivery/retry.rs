@@ -11,7 +11,8 @@ pub struct Retry {
 }
 
 struct Failing {
-    since: Instant,
+    /// When the first attempt that failed began, and when it ended.
+    since: (Instant, Instant),
     attempts: u32,
     not_before: Instant,
     cause: Stall,
@@ -51,7 +52,8 @@ impl Retry {
 
     pub fn failed(&mut self, cause: Stall, now: Instant) {
         let started = self.in_flight_since.take().unwrap_or(now);
-        let (since, attempts) = self.failing.take().map_or((started, 0), |failing| (failing.since, failing.attempts));
+        let (since, attempts) =
+            self.failing.take().map_or(((started, now), 0), |failing| (failing.since, failing.attempts));
         let delay = (Self::FIRST_DELAY * (1 << attempts.min(16))).min(Self::LONGEST_DELAY);
         let not_before = now + delay.mul_f32(0.5 + self.random.f32() / 2.0);
         self.failing = Some(Failing { since, attempts: attempts + 1, not_before, cause });
@@ -68,7 +70,7 @@ impl Retry {
     }
 
     pub fn failing_for(&self, now: Instant) -> Duration {
-        self.failing.as_ref().map_or(Duration::ZERO, |failing| now - failing.since)
+        self.failing.as_ref().map_or(Duration::ZERO, |failing| now - failing.since.1)
     }
 
     pub fn cause(&self) -> Option<&Stall> {
@@ -84,6 +86,9 @@ impl Retry {
                 format!("{whom} has not answered for over {seconds} s; check its load and the network"),
             ));
         }
-        self.cause().filter(|_| self.failing_for(now) >= Self::REPORT_FAILURE_AFTER).cloned()
+        self.failing
+            .as_ref()
+            .filter(|failing| now - failing.since.0 >= Self::REPORT_FAILURE_AFTER)
+            .map(|failing| failing.cause.clone())
     }
 }

@@ -20,7 +20,7 @@ impl Bench {
             Settings { ordered: true, lanes: 1, request_bytes: 1 << 20, on_record_error, drain_timeout, seed: 0 };
         let mut bench =
             Self { delivery: Delivery::new(settings), now: Now { instant: Instant::now(), unix_ms: 1000 }, next: 0 };
-        bench.delivery.handle(Event::Claimed { id: CLAIM, start: 0, committed_epoch: 5000 }, bench.now);
+        bench.delivery.handle(Event::Claimed { id: CLAIM, start: 0, committed_epoch: 5000, flooded: false }, bench.now);
         bench
     }
 
@@ -107,6 +107,18 @@ fn a_hiccup_is_not_a_stall_and_an_outage_is() {
     assert_eq!(bench.delivery.stalls(bench.now.instant)[0].reason, Reason::SinkUnreachable);
     bench.write_after(100, Attempt::Answered(vec![Outcome::Written]));
     assert_eq!(bench.delivery.stalls(bench.now.instant), []);
+}
+
+#[test]
+fn one_request_that_timed_out_does_not_end_a_drain() {
+    let mut bench = Bench::new(ErrorAction::Halt);
+    bench.commit_after(0);
+    bench.read("p");
+    let Some(Action::Write { lane, request }) = bench.after(0) else { panic!() };
+    bench.delivery.handle(Event::Revoking(vec![CLAIM]), bench.now);
+    assert!((0..10).all(|_| bench.after(1000).is_none()));
+    bench.delivery.complete(Completion::Write { lane, request, attempt: failure() }, bench.now);
+    assert!(bench.write_after(100, Attempt::Answered(vec![Outcome::Written])).is_some());
 }
 
 #[test]

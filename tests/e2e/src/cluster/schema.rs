@@ -52,6 +52,7 @@ fn the_api_server_refuses_what_check_refuses_in_the_same_words() {
         json!({"id": {"from": "key"}, "sink": {"elasticsearch": null, "file": {"path": "-"}}}),
         es(json!({"dataStream": "logs"})),
         es(json!({"index": null})),
+        json!({"id": {"from": "key"}, "source": {"kafka": {"redrive": true}}}),
         keyed(json!({"index": null, "dataStream": "logs"})),
         es(json!({"writeMethod": "upsert"})),
         keyed(json!({"writeMethod": "upsert", "pipeline": "clean"})),

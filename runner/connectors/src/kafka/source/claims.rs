@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use weirgate_crds::report::{Loss, Stall};
-use weirgate_crds::spec::Source;
+use weirgate_crds::spec::{self, Source};
 use weirgate_engine::{Claim, ClaimId, Commit, Event, Intake};
 
 use super::Shared;
 use super::holdings::Holding;
 use super::partition::{Partition, State};
 use super::reader::Reader;
-use super::start::{OLDEST, Start, Starts};
+use super::start::{self, OLDEST, Start};
 use crate::kafka::checkpoint::RunCount;
 use crate::kafka::cluster::Topics;
 use crate::kafka::{PartitionKey, lock};
@@ -21,7 +21,7 @@ use crate::kafka::{PartitionKey, lock};
 pub struct Claims {
     pub reader: Reader,
     shared: Arc<Shared>,
-    starts: Starts,
+
     /// Assigned and not yet started, each with the highest offset that it may start at.
     unclaimed: HashMap<PartitionKey, i64>,
     last_id: u64,
@@ -29,8 +29,7 @@ pub struct Claims {
 
 impl Claims {
     pub fn new(shared: Arc<Shared>, intake: Intake) -> Self {
-        let (reader, starts) = (Reader::new(shared.clone(), intake), Starts::new(shared.spec.replay.clone()));
-        Self { reader, shared, starts, unclaimed: HashMap::new(), last_id: 0 }
+        Self { reader: Reader::new(shared.clone(), intake), shared, unclaimed: HashMap::new(), last_id: 0 }
     }
 
     pub fn keys(&self) -> Vec<PartitionKey> {
@@ -48,25 +47,28 @@ impl Claims {
         self.unclaimed.extend(keys.into_iter().map(|key| (key, i64::MAX)));
     }
 
-    /// Starts those that it can, and fails if one is held back.
     pub fn claim_assigned(&mut self) -> Result<(), Stall> {
         if self.unclaimed.is_empty() {
             return Ok(());
         }
-        let mut held_back = Ok(());
-        for start in self.starts.resolve(&self.shared.cluster, &self.unclaimed)? {
-            held_back = held_back.and(start.map(|start| self.claim(start)));
+        let mut starts = start::resolve(&self.shared.cluster, &self.unclaimed)?;
+        if let Some(replay) = &self.shared.replay {
+            replay.apply(&self.shared.cluster, &mut starts)?;
         }
-        held_back
+        starts.into_iter().for_each(|start| self.claim(start));
+        Ok(())
     }
 
-    fn claim(&mut self, Start { key, offset, mut checkpoint }: Start) {
+    fn claim(&mut self, Start { key, offset, mut checkpoint, .. }: Start) {
         let spec = &self.shared.spec;
         let Source::Kafka(source) = &spec.source;
-        checkpoint.run = spec.until.as_ref().and_then(|until| until.max_records).map(|_| {
-            let id = self.shared.options.run_id.clone().unwrap_or_else(|| spec.hash());
-            checkpoint.run.take().filter(|run| run.id == id).unwrap_or(RunCount { id, records: 0 })
-        });
+        // A paused runner leaves the count as it is, for the run to go on from.
+        if spec.state == spec::State::Running {
+            checkpoint.run = spec.until.as_ref().and_then(|until| until.max_records).map(|_| {
+                let id = self.shared.options.run_id.clone().unwrap_or_else(|| self.shared.spec_hash.clone());
+                checkpoint.run.take().filter(|run| run.id == id).unwrap_or(RunCount { id, records: 0 })
+            });
+        }
         self.last_id += 1;
         let id = ClaimId(self.last_id);
         let partition = Partition {
@@ -77,14 +79,16 @@ impl Claims {
             stop_at: i64::MAX,
             counted: checkpoint.run.as_ref().map_or(0, |run| run.records),
             committed: None,
-            replay: checkpoint.replay,
+
             at_end: false,
             reached_end: false,
             bytes_read: 0,
             waiting_since: None,
             fault: None,
         };
-        let claimed = Event::Claimed { id, start: offset, committed_epoch: checkpoint.epoch };
+        let flooded = checkpoint.flooded.as_ref() == Some(&self.shared.spec_hash);
+        let claimed = Event::Claimed { id, start: offset, committed_epoch: checkpoint.epoch, flooded };
+        checkpoint.flooded = Some(self.shared.spec_hash.clone());
         lock(&self.shared.holdings).claims.insert(id, Holding { key: key.clone(), checkpoint });
         self.reader.intake.tell(claimed);
         self.unclaimed.remove(&key);
@@ -137,10 +141,9 @@ impl Claims {
 
     pub fn note_commit(&mut self, commit: &Commit) {
         let progress: HashMap<_, _> = commit.claims.iter().copied().collect();
-        for (key, partition) in &mut self.reader.partitions {
+        for partition in self.reader.partitions.values_mut() {
             if let Some(progress) = progress.get(&partition.claim.id) {
                 partition.committed = Some((commit.epoch, *progress));
-                partition.replay.into_iter().for_each(|replay| self.starts.note_committed(key, replay));
             }
         }
     }

@@ -13,6 +13,9 @@ pub struct FetchSize {
     ceiling: usize,
     /// What the replies of all brokers together may decompress to.
     allowance: usize,
+    /// What a record takes beside its key and value, and the most that was seen since the last review.
+    overhead: usize,
+    overhead_seen: Option<usize>,
     last: Totals,
 }
 
@@ -47,20 +50,45 @@ impl FetchSize {
     /// The least that librdkafka takes. A broker always sends at least one whole batch.
     pub const SMALLEST: usize = 1000;
     /// What librdkafka allocates for each record, beside its bytes.
-    pub const BYTES_PER_RECORD: usize = 400;
+    const BYTES_PER_RECORD: usize = 400;
     /// More than a reply spends on a partition that has no records in it.
     const WIRE_BYTES_PER_PARTITION: usize = 200;
     const LARGEST_STEP: usize = 32;
     const FETCHES_TO_JUDGE_BY: usize = 4;
 
     pub fn new(ceiling: usize, allowance: usize) -> Self {
-        Self { bytes: Self::SMALLEST, ceiling: ceiling.max(Self::SMALLEST), allowance, last: Totals::default() }
+        Self {
+            bytes: Self::SMALLEST,
+            ceiling: ceiling.max(Self::SMALLEST),
+            allowance,
+            overhead: Self::BYTES_PER_RECORD,
+            overhead_seen: None,
+            last: Totals::default(),
+        }
     }
 
     /// The size for a new fetcher, whose statistics start from zero.
     pub fn for_new_fetcher(&mut self) -> usize {
         self.last = Totals::default();
         self.bytes
+    }
+
+    /// How many records may wait in the fetcher's queue, apart from their keys and values.
+    pub fn records_in(&self, bytes: usize) -> usize {
+        (bytes / self.overhead).max(1)
+    }
+
+    /// librdkafka leaves headers out of its limits and statistics. Returns whether a record with so
+    /// many bytes of them calls for a new fetcher.
+    pub fn note_headers(&mut self, bytes: usize) -> bool {
+        let overhead = Self::BYTES_PER_RECORD + bytes;
+        self.overhead_seen = self.overhead_seen.max(Some(overhead));
+        let is_outgrown = overhead > 2 * self.overhead;
+        if is_outgrown {
+            self.overhead = overhead;
+            self.start_over();
+        }
+        is_outgrown
     }
 
     /// For when the data may be unlike what was measured.
@@ -71,9 +99,13 @@ impl FetchSize {
     /// `backlogs` has the bytes lately read from each partition that is behind. Returns whether the
     /// size changed.
     pub fn review(&mut self, statistics: &str, partitions: usize, backlogs: &[usize]) -> bool {
+        if let Some(seen) = self.overhead_seen.take().filter(|seen| seen * 16 < self.overhead) {
+            self.overhead = seen;
+            return true;
+        }
         let Ok(statistics) = serde_json::from_str::<Statistics>(statistics) else { return false };
         let per_broker = || statistics.brokers.values().map(|broker| broker.req.fetch);
-        let memory = statistics.rxmsg_bytes + statistics.rxmsgs * Self::BYTES_PER_RECORD;
+        let memory = statistics.rxmsg_bytes + statistics.rxmsgs * self.overhead;
         let totals = Totals { fetches: per_broker().sum(), memory, wire_bytes: statistics.rx_bytes };
         let fetches = totals.fetches.saturating_sub(self.last.fetches);
         let memory = totals.memory.saturating_sub(self.last.memory);

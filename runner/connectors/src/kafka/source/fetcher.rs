@@ -18,9 +18,10 @@ impl Fetcher {
     pub fn start(
         cluster: &Cluster,
         from: &[(&PartitionKey, i64)],
-        fetch_bytes: usize,
+        size: &mut FetchSize,
         memory: MemoryPlan,
     ) -> Result<Self, Stall> {
+        let fetch_bytes = size.for_new_fetcher();
         let per_partition = cluster.connection.number("max.partition.fetch.bytes").unwrap_or(fetch_bytes);
         // Each report lists every partition, so more of them means fewer reports.
         let report_every_ms = 150 + 4 * from.len();
@@ -37,7 +38,7 @@ impl Fetcher {
             ("fetch.max.bytes", &fetch_bytes.to_string()),
             ("max.partition.fetch.bytes", &per_partition.min(fetch_bytes).to_string()),
             ("queued.max.messages.kbytes", &(memory.prefetch / 1024).to_string()),
-            ("queued.min.messages", &(memory.prefetch / FetchSize::BYTES_PER_RECORD).to_string()),
+            ("queued.min.messages", &size.records_in(memory.prefetch).to_string()),
             // The default of a second would idle a reader that has just emptied a full queue.
             ("fetch.queue.backoff.ms", "2"),
             ("statistics.interval.ms", &report_every_ms.to_string()),

@@ -25,7 +25,7 @@ pub struct Holdings {
 
 pub struct Holding {
     pub key: PartitionKey,
-    /// Its count is of the records before this claim.
+    /// Its count is of the records before this claim, and `flooded` is what a flood would store.
     pub checkpoint: Checkpoint,
 }
 
@@ -39,6 +39,7 @@ impl Holdings {
             let holding = self.claims.get(claim).ok_or_else(moved)?;
             let mut checkpoint = Checkpoint { epoch: commit.epoch, ..holding.checkpoint.clone() };
             checkpoint.run.iter_mut().for_each(|run| run.records += progress.records as i64);
+            checkpoint.flooded.take_if(|_| !progress.flooded);
             checkpoint.add_to(&mut list, &holding.key, progress.position);
         }
         // A member that was put out commits as an outsider, which an empty group accepts.

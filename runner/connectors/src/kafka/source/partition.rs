@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use weirgate_crds::report::{AppliedReplay, Reason, Stall};
+use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{Claim, Progress};
 
 /// How long records may wait in Kafka, with the reader ready for them, before that is a stall.
@@ -20,8 +20,7 @@ pub struct Partition {
     pub counted: i64,
     /// The epoch and progress of the claim's last successful commit.
     pub committed: Option<(i64, Progress)>,
-    /// The last replay, as this claim's commits record it.
-    pub replay: Option<AppliedReplay>,
+
     /// Nothing more could be read, the last time that we heard.
     pub at_end: bool,
     /// Its end was reached since the fetch size was last reviewed.

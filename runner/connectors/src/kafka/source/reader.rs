@@ -96,7 +96,7 @@ impl Reader {
         let reading = self.partitions.iter().filter(|(_, partition)| partition.is_reading());
         let from: Vec<_> = reading.map(|(key, partition)| (key, partition.next)).collect();
         let Shared { cluster, options, .. } = &*self.shared;
-        self.fetcher = Some(Fetcher::start(cluster, &from, self.fetch_size.for_new_fetcher(), options.memory)?);
+        self.fetcher = Some(Fetcher::start(cluster, &from, &mut self.fetch_size, options.memory)?);
         self.fetching = from.into_iter().map(|(key, _)| key.clone()).collect();
         self.restart_at = None;
         Ok(())
@@ -111,7 +111,7 @@ impl Reader {
         let Some(inbox) = Inbox::of(client.native()) else { return false };
         let deadline = Instant::now() + turn;
         let mut polled = None;
-        // A polled message is never left over, since the fetcher would not bring it again.
+        // A polled message is never left over while its fetcher lives, which would not bring it again.
         while self.fetcher.is_some() && limits.records > 0 {
             if polled.is_none() {
                 let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
@@ -163,7 +163,10 @@ impl Reader {
         let is_fetched = self.fetching.binary_search(&key).is_ok();
         let partition = self.partitions.get_mut(&key).filter(|partition| is_fetched && partition.is_reading())?;
         let handle = first.partition_handle();
-        let may_go_on = may_go_on && self.intake.budget().wait_for_room(Duration::ZERO);
+        // One record stands for its batch, since librdkafka allocates to show headers.
+        let header_bytes = first.headers().map(|(name, value)| name.len() + value.map_or(0, <[u8]>::len)).sum();
+        self.fetcher.take_if(|_| self.fetch_size.note_headers(header_bytes));
+        let may_go_on = may_go_on && self.fetcher.is_some() && self.intake.budget().wait_for_room(Duration::ZERO);
         let mut next;
         let mut message = first;
         let left_over = loop {

@@ -186,13 +186,12 @@ impl Session {
     /// Claims what was assigned and starts fetching it. Returns how much may be read.
     fn prepare(&mut self, member: &Member, is_paused: bool) -> Limits {
         let may_ask = self.setback.as_ref().is_none_or(|(_, retry_at)| Instant::now() >= *retry_at);
-        let mut asked = if may_ask { self.claim() } else { Ok(()) };
         if !member.is_assigned() || self.claims.has_unclaimed() {
             self.claims.reader.active_at = Instant::now();
         }
+        let mut asked = if may_ask { self.claim() } else { Ok(()) };
         let reader = &mut self.claims.reader;
-        let limits =
-            self.bounds.as_mut().map_or(Limits::NONE, |bounds| bounds.apply(&mut reader.partitions, reader.active_at));
+        let limits = self.bounds.as_ref().map_or(Limits::NONE, |bounds| bounds.apply(&mut reader.partitions));
         if limits.records == 0 {
             reader.start_over();
         } else if !is_paused && reader.wants_fetcher() && may_ask {
@@ -207,6 +206,7 @@ impl Session {
     fn claim(&mut self) -> Result<(), Stall> {
         if let Some((bounds, survey)) = self.bounds.as_mut().zip(self.survey.as_ref()) {
             bounds.find_ends(&self.shared.cluster, &survey.topics)?;
+            bounds.check_idle(&self.shared.cluster, &self.claims.reader.partitions, self.claims.reader.active_at)?;
         }
         self.claims.claim_assigned()
     }

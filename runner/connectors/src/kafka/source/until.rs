@@ -1,7 +1,7 @@
 //! The bounds of a finite run.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use jiff::Timestamp;
 use weirgate_crds::report::{GroupLag, Stall};
@@ -56,13 +56,24 @@ impl Bounds {
         ends.get(key).filter(|(id, _)| id == topic_id).map_or(0, |(_, end)| *end)
     }
 
+    /// Kafka is asked, because silence is also what an outage sounds like.
+    pub fn check_idle(
+        &mut self,
+        cluster: &Cluster,
+        partitions: &Partitions,
+        quiet_since: Instant,
+    ) -> Result<(), Stall> {
+        let reading = || partitions.iter().filter(|(_, partition)| partition.is_reading());
+        let seems_idle = self.spec.idle.as_ref().is_some_and(|idle| quiet_since.elapsed() >= idle.0);
+        if seems_idle && !self.went_idle && reading().all(|(_, partition)| partition.at_end) {
+            let ends = cluster.ends(&reading().map(|(key, _)| key.clone()).collect::<Vec<_>>())?;
+            self.went_idle = reading().zip(ends).all(|((_, partition), end)| partition.next >= end);
+        }
+        Ok(())
+    }
+
     /// Gives each partition its end, and says how much more may be read.
-    pub fn apply(&mut self, partitions: &mut Partitions, quiet_since: Instant) -> Limits {
-        let is_idle = |idle: Duration| {
-            quiet_since.elapsed() >= idle
-                && partitions.values().all(|partition| partition.at_end || !partition.is_reading())
-        };
-        self.went_idle |= self.spec.idle.as_ref().is_some_and(|idle| is_idle(idle.0));
+    pub fn apply(&self, partitions: &mut Partitions) -> Limits {
         let counted: i64 = partitions.values().map(|partition| partition.counted).sum();
         let records = match self.spec.max_records {
             _ if self.went_idle || self.needs_snapshot => 0,

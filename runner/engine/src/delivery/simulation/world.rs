@@ -121,7 +121,7 @@ impl World {
         (
             id,
             self.logs[partition].partition_point(|record| record.offset < start),
-            Event::Claimed { id, start, committed_epoch },
+            Event::Claimed { id, start, committed_epoch, flooded: false },
         )
     }
 
