@@ -80,13 +80,13 @@ impl Cluster {
         let answer = question(&client).inspect(|_| client.context().forget_fault());
         let answer = answer.map_err(|fault| {
             client.serve_events();
-            if fault.code == Code::OperationTimedOut {
-                // After an outage, a client can go on waiting for a coordinator that is no more.
-                lock(&self.client).take_if(|kept| Arc::ptr_eq(kept, &client)).into_iter().for_each(close_in_background);
-            }
+            // A client can go on asking a coordinator that has moved, or hold a request that never ends.
+            lock(&self.client).take_if(|kept| Arc::ptr_eq(kept, &client));
             self.connection.explain(doing, fault, client.context())
         });
-        Arc::into_inner(client).into_iter().for_each(close_in_background);
+        if answer.is_err() {
+            close_in_background(client);
+        }
         answer
     }
 

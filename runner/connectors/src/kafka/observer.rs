@@ -53,9 +53,17 @@ impl Observer {
     }
 
     pub fn watch_forever(&self) {
-        let mut waiting_since = None;
+        let (mut waiting_since, mut failing_since) = (None, None);
         loop {
+            let started = Instant::now();
             let stalls = self.observe().unwrap_or_else(|stall| vec![stall]);
+            // A question fails for a moment whenever a leader or the coordinator moves.
+            let is_outage = |stall: &Stall| stall.reason == Reason::KafkaUnreachable;
+            failing_since = stalls.iter().any(is_outage).then(|| failing_since.unwrap_or(started));
+            if failing_since.is_some_and(|since: Instant| since.elapsed() < INTERVAL) {
+                std::thread::sleep(INTERVAL_WHILE_WAITING);
+                continue;
+            }
             // Nothing else is asked this often: a wrong password could get an account locked.
             let is_waiting =
                 stalls.iter().any(|stall| matches!(stall.reason, Reason::GroupInUse | Reason::TopicMissing));

@@ -207,7 +207,7 @@ pub fn describe_topics(client: &NativeClient, names: &[&str], timeout: Duration)
     unsafe {
         let topics = rd_kafka_TopicCollection_of_topic_names(pointers.as_mut_ptr(), pointers.len());
         let topics = Owned::new(topics, rd_kafka_TopicCollection_destroy).ok_or(RDKafkaErrorCode::InvalidArgument)?;
-        let result = ask(client, timeout, |options, queue| {
+        let result = ask(client, timeout, timeout + Duration::from_secs(1), |options, queue| {
             drop(Owned::new(
                 rd_kafka_AdminOptions_set_include_authorized_operations(options, 1),
                 rd_kafka_error_destroy,
@@ -237,12 +237,16 @@ pub fn describe_topics(client: &NativeClient, names: &[&str], timeout: Duration)
 }
 
 /// The `client.id` of each member, under either group protocol. `None` if there is no such group.
+/// After a timeout the request lives on, so the client must be closed.
 pub fn group_members(client: &NativeClient, group: &str, timeout: Duration) -> Result<Option<Vec<String>>, Fault> {
+    // librdkafka 2.16 frees a request that times out before its coordinator is up, and then uses it
+    // again once it is. So it is given the longest timeout that it takes, and we stop waiting sooner.
+    const NEVER: Duration = Duration::from_secs(3600);
     let group = c_string(group)?;
     let mut members = Vec::new();
     // SAFETY: the request copies the name. All that the result lends is copied while `result` lives.
     unsafe {
-        let result = ask(client, timeout, |options, queue| {
+        let result = ask(client, NEVER, timeout, |options, queue| {
             rd_kafka_DescribeConsumerGroups(client.ptr(), &mut group.as_ptr(), 1, options, queue);
         })?;
         let mut count = 0;
@@ -282,10 +286,11 @@ pub fn set_token(client: &NativeClient, token: &str, expiry: SystemTime) -> Resu
 /// Sends an admin request and waits for its result.
 fn ask(
     client: &NativeClient,
-    timeout: Duration,
+    expire_after: Duration,
+    wait: Duration,
     send: impl FnOnce(*mut rd_kafka_AdminOptions_t, *mut rd_kafka_queue_t),
 ) -> Result<Owned<rd_kafka_event_t>, Fault> {
-    let milliseconds = timeout.as_millis() as i32;
+    let milliseconds = expire_after.as_millis() as i32;
     // SAFETY: the queue, the options and the event are new and ours. The error buffer's length is right.
     let result = unsafe {
         let queue = Owned::new(rd_kafka_queue_new(client.ptr()), rd_kafka_queue_destroy);
@@ -295,7 +300,7 @@ fn ask(
         let mut unread = [0; 128];
         rd_kafka_AdminOptions_set_request_timeout(options.get(), milliseconds, unread.as_mut_ptr(), unread.len());
         send(options.get(), queue.get());
-        Owned::new(rd_kafka_queue_poll(queue.get(), milliseconds + 1000), rd_kafka_event_destroy)
+        Owned::new(rd_kafka_queue_poll(queue.get(), wait.as_millis() as i32), rd_kafka_event_destroy)
     };
     let result = result.ok_or(RDKafkaErrorCode::OperationTimedOut)?;
     let fault = fault_of(&result);
@@ -309,7 +314,10 @@ unsafe fn check(error: *const rd_kafka_error_t) -> Result<(), Fault> {
     unsafe {
         match rd_kafka_error_code(error).into() {
             RDKafkaErrorCode::NoError => Ok(()),
-            code => Err(Fault { code, text: text(rd_kafka_error_string(error)).into_owned() }),
+            code => match text(rd_kafka_error_string(error)) {
+                text if text.ends_with(": ") => Err(code.into()),
+                text => Err(Fault { code, text: text.into_owned() }),
+            },
         }
     }
 }

@@ -86,6 +86,6 @@ fn properties_that_could_undo_a_promise_or_run_code_are_refused() {
     for name in forbidden.into_iter().chain(["session.timeout.ms"]) {
         let connector = Connector::to_stdout(&topic).with(json!({"kafka": {"properties": {name: "false"}}}));
         let said = connector.start().wait().expect_code(2).stderr;
-        assert_eq!(said.contains("only these properties"), forbidden.contains(&name), "{name}: {said}");
+        assert_eq!(said.contains("may not be set"), forbidden.contains(&name), "{name}: {said}");
     }
 }
