@@ -38,7 +38,8 @@ fn is_credential(schema: &Value) -> bool {
 
 fn rows(page: &mut String, parent: &Value, prefix: &str) {
     for (name, schema) in parent["properties"].as_object().into_iter().flatten() {
-        let is_required = parent["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name));
+        let is_required =
+            parent["required"].as_array().is_some_and(|names| names.iter().any(|required| required == name));
         let default = match &schema["default"] {
             _ if is_required => "required".to_owned(),
             Value::Null | Value::Object(_) => String::new(),
