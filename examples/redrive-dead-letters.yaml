@@ -1,5 +1,6 @@
 # Once the cause is fixed, such as the index's mapping, this Job delivers the dead letters under
 # the ids that they would have had. Give it the `id` and the sink of the connector that wrote them.
+# With ids from keys or fields, use a replay instead.
 apiVersion: weirgate.dev/v1alpha1
 kind: KafkaConnector
 metadata:

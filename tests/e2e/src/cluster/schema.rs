@@ -33,7 +33,7 @@ fn as_floats(value: Value) -> Value {
 }
 
 #[test]
-fn the_api_server_refuses_what_check_refuses_in_the_same_words() {
+fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
     let secret = json!({"value": "x"});
     let es = |fields: Value| json!({"sink": {"elasticsearch": fields}});
     let keyed = |fields: Value| json!({"id": {"from": "key"}, "sink": {"elasticsearch": fields}});
@@ -54,6 +54,8 @@ fn the_api_server_refuses_what_check_refuses_in_the_same_words() {
         es(json!({"index": null})),
         json!({"id": {"from": "key"}, "source": {"kafka": {"redrive": true}}}),
         keyed(json!({"index": null, "dataStream": "logs"})),
+        json!({"id": {"from": "connectCoordinates"}, "sink": {"elasticsearch": {"index": null, "dataStream": "logs"}}}),
+        json!({"id": {"from": "key"}, "source": {"kafka": {"redrive": true}}}),
         es(json!({"writeMethod": "upsert"})),
         keyed(json!({"writeMethod": "upsert", "pipeline": "clean"})),
         es(json!({"onTombstone": "delete"})),
@@ -69,11 +71,12 @@ fn the_api_server_refuses_what_check_refuses_in_the_same_words() {
         rules::all().into_iter().filter(|rule| rule.cel.is_some()).map(|rule| rule.message).collect();
     for patch in bad {
         let manifest = smallest().with(patch.clone()).manifest();
-        let problems = manifest::parse(&manifest.to_string()).expect_err(&patch.to_string());
+        manifest::parse(&manifest.to_string()).expect_err(&patch.to_string());
+        let broken = rules::broken_by(&serde_json::from_value(manifest["spec"].clone()).unwrap());
         let refusal = attempt(&mut fed(namespace.command("create --dry-run=server -f -"), &manifest))
             .expect_err(&patch.to_string());
         for rule in rules::all().iter().filter(|rule| rule.cel.is_some()) {
-            let is_broken = problems.iter().any(|problem| problem.message.ends_with(&rule.message));
+            let is_broken = broken.iter().any(|it| it.message == rule.message);
             assert_eq!(refusal.contains(&rule.message), is_broken, "{patch}: {refusal}");
             if is_broken {
                 assert_holds(&refusal, &format!("spec.{}: ", rule.field));
