@@ -2605,6 +2605,10 @@ spec:
                     format: int64
                     minimum: 1.0
                     type: integer
+                  revision:
+                    description: Change it to have a complete run go again, from where it ended.
+                    format: int64
+                    type: integer
                   timestamp:
                     description: Ends each partition before its first record at or after this time.
                     format: date-time
@@ -2841,7 +2845,9 @@ spec:
                 description: The last replay that was applied.
                 properties:
                   partitions:
-                    description: Each partition that applied it, or the 32 that moved furthest.
+                    description: |-
+                      Each partition that applied it, or the 32 that moved furthest. After a Job too short to be
+                      asked, these figures cover at most 8 partitions.
                     items:
                       properties:
                         from:
@@ -2874,6 +2880,13 @@ spec:
                     description: The highest revision that any partition has applied.
                     format: int64
                     type: integer
+                  skipped:
+                    default: 0
+                    description: >-
+                      How many offsets it went forward, over all partitions. Their records are not
+                      delivered.
+                    format: int64
+                    type: integer
                 required:
                 - partitions
                 - records
@@ -2885,7 +2898,7 @@ spec:
                 format: int32
                 type: integer
               run:
-                description: The last finite run that completed.
+                description: The last finite run that completed, while the spec has `until`.
                 properties:
                   completedAt:
                     description: When it ended.
@@ -2902,6 +2915,12 @@ spec:
                   id:
                     description: Names the run. While the spec asks for the same one, it is not started again.
                     type: string
+                  replayRevision:
+                    description: >-
+                      The highest `replay.revision` that a run has had. Only a higher one starts
+                      another.
+                    format: int64
+                    type: integer
                   skipped:
                     description: Bad records passed over.
                     format: int64

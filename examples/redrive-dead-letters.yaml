@@ -5,9 +5,6 @@ apiVersion: weirgate.dev/v1alpha1
 kind: KafkaConnector
 metadata:
   name: orders-redrive
-  annotations:
-    # Change it to deliver the dead letters that have come since.
-    weirgate.dev/run: "1"
 spec:
   kafka:
     bootstrapServers: kafka:9092
@@ -21,3 +18,5 @@ spec:
       index: orders_index
   until:
     caughtUp: true
+    # Change it to deliver the dead letters that have come since.
+    revision: 1

@@ -32,24 +32,42 @@ impl fmt::Display for Problem {
     }
 }
 
-/// The connectors among the documents of `text`. Documents of other kinds are passed over.
-pub fn parse(text: &str) -> Result<Vec<KafkaConnector>, Vec<Problem>> {
-    let mut connectors = Vec::new();
-    let mut problems = Vec::new();
-    for document in Tree::parse_all(text).map_err(|problem| vec![problem])? {
-        for resource in document.resources().into_iter().filter(|resource| is_meant_for_us(&resource.to_json())) {
-            match connector(resource.to_json()) {
-                Ok(connector) => connectors.push(connector),
-                Err(faults) => problems.extend(faults.into_iter().map(|(path, message)| Problem {
-                    line: resource.line_of(&path),
-                    path,
-                    message,
-                })),
+/// Holds the schema, which takes milliseconds to build and over a megabyte to keep.
+pub struct Reader {
+    schema: Value,
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self { schema: schema::of_resource() }
+    }
+}
+
+impl Reader {
+    /// The connectors among the documents of `text`. Documents of other kinds are passed over.
+    pub fn parse(&self, text: &str) -> Result<Vec<KafkaConnector>, Vec<Problem>> {
+        let mut connectors = Vec::new();
+        let mut problems = Vec::new();
+        for document in Tree::parse_all(text).map_err(|problem| vec![problem])? {
+            for resource in document.resources().into_iter().filter(|resource| is_meant_for_us(&resource.to_json())) {
+                match connector(resource.to_json(), &self.schema) {
+                    Ok(connector) => connectors.push(connector),
+                    Err(faults) => problems.extend(faults.into_iter().map(|(path, message)| Problem {
+                        line: resource.line_of(&path),
+                        path,
+                        message,
+                    })),
+                }
             }
         }
+        problems.sort_by_key(|problem| problem.line);
+        if problems.is_empty() { Ok(connectors) } else { Err(problems) }
     }
-    problems.sort_by_key(|problem| problem.line);
-    if problems.is_empty() { Ok(connectors) } else { Err(problems) }
+}
+
+/// [`Reader::parse`], for a single text.
+pub fn parse(text: &str) -> Result<Vec<KafkaConnector>, Vec<Problem>> {
+    Reader::default().parse(text)
 }
 
 /// A path and what is wrong there.
@@ -67,7 +85,7 @@ fn is_meant_for_us(resource: &Value) -> bool {
         || resource["spec"].get("sink").is_some() && (text("kind").is_empty() || text("apiVersion").is_empty())
 }
 
-fn connector(resource: Value) -> Result<KafkaConnector, Vec<Fault>> {
+fn connector(resource: Value, schema: &Value) -> Result<KafkaConnector, Vec<Fault>> {
     if resource["apiVersion"].as_str().is_some_and(|version| version.contains("strimzi")) {
         return Err(vec![fault(
             "apiVersion",
@@ -76,7 +94,7 @@ fn connector(resource: Value) -> Result<KafkaConnector, Vec<Fault>> {
     }
     let mut faults = forbidden_properties(&resource);
     if faults.is_empty() {
-        faults = schema::check(&resource);
+        faults = schema::check(&resource, schema);
     }
     if !faults.is_empty() {
         return Err(faults);

@@ -39,7 +39,7 @@ pub struct KafkaConnectorStatus {
     /// The last replay that was applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayStatus>,
-    /// The last finite run that completed.
+    /// The last finite run that completed, while the spec has `until`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub run: Option<CompletedRun>,
     /// The figures as `kubectl get` prints them. Programs should read the other fields.
@@ -123,7 +123,11 @@ pub struct ReplayStatus {
     pub revision: i64,
     /// How many offsets it went back, over all partitions.
     pub records: i64,
-    /// Each partition that applied it, or the 32 that moved furthest.
+    /// How many offsets it went forward, over all partitions. Their records are not delivered.
+    #[serde(default)]
+    pub skipped: i64,
+    /// Each partition that applied it, or the 32 that moved furthest. After a Job too short to be
+    /// asked, these figures cover at most 8 partitions.
     pub partitions: Vec<Move>,
 }
 
@@ -144,6 +148,9 @@ pub struct Move {
 pub struct CompletedRun {
     /// Names the run. While the spec asks for the same one, it is not started again.
     pub id: String,
+    /// The highest `replay.revision` that a run has had. Only a higher one starts another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay_revision: Option<i64>,
     /// When it ended.
     pub completed_at: Timestamp,
     /// Records written to the sink.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use futures::future::join_all;
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
@@ -19,12 +19,17 @@ const TIMEOUT: Duration = Duration::from_millis(1500);
 /// Room for about 20,000 partitions.
 const MAX_REPORT_BYTES: usize = 4 << 20;
 
+/// Of one connector's pods.
+const AT_ONCE: usize = 32;
+
 /// What a pod last said.
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub report: Option<Report>,
     /// When it said so or, before its first answer, when it was first asked.
     pub at: Timestamp,
+    /// Why the last question got no report.
+    pub failure: Option<String>,
 }
 
 /// By the pod's name.
@@ -48,10 +53,13 @@ impl Collector {
     /// A pod that fails to answer keeps its `earlier` answer, with that answer's time.
     pub async fn collect(&self, pods: &[Arc<Pod>], mut earlier: Answers) -> Answers {
         let running = pods.iter().filter(|pod| pods::is_running(pod));
-        let reports = join_all(running.map(async |pod| (pod.name_any(), self.ask(pod).await.ok()))).await;
-        let answer = |(name, report): (String, Option<Report>)| {
-            let earlier = earlier.remove(&name).filter(|_| report.is_none());
-            (name, earlier.unwrap_or(Answer { report, at: Timestamp::now() }))
+        let questions: Vec<_> = running.map(|pod| async { (pod.name_any(), self.ask(pod).await) }).collect();
+        let reports: Vec<_> = stream::iter(questions).buffer_unordered(AT_ONCE).collect().await;
+        let answer = |(name, report): (String, Result<Report>)| {
+            let failure = report.as_ref().err().map(|error| error.root_cause().to_string());
+            let earlier = earlier.remove(&name).filter(|_| report.is_err());
+            let answer = earlier.unwrap_or(Answer { report: report.ok(), at: Timestamp::now(), failure: None });
+            (name, Answer { failure, ..answer })
         };
         reports.into_iter().map(answer).collect()
     }

@@ -1,5 +1,7 @@
 //! A `KafkaConnector` as the API server holds it.
 
+use std::collections::BTreeSet;
+
 use kube::api::ObjectMeta;
 use kube::runtime::reflector::ObjectRef;
 use serde::{Deserialize, Deserializer};
@@ -72,12 +74,17 @@ impl Connector {
     pub fn run_id(&self) -> Option<String> {
         let source = &self.spec["source"]["kafka"];
         let until = self.spec.get("until")?;
+        let topics: BTreeSet<_> = source["topics"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         Some(names::hash(&json!([
-            [&until["caughtUp"], &until["maxRecords"], &until["idle"], &until["timestamp"]],
-            [&source["topics"], &source["topicPattern"], &source["groupId"]],
-            self.spec["replay"]["revision"],
-            names::annotation(&self.metadata, names::RUN),
+            [&until["caughtUp"], &until["maxRecords"], &until["idle"], &until["timestamp"], &until["revision"]],
+            [topics, source["topicPattern"], self.group_id()],
+            self.replay_revision(),
         ])))
+    }
+
+    /// The highest that a run has been asked for, since removing or lowering it asks for nothing.
+    pub fn replay_revision(&self) -> Option<i64> {
+        self.spec["replay"]["revision"].as_i64().max(self.status.run.as_ref().and_then(|run| run.replay_revision))
     }
 
     pub fn owns(&self, child: &ObjectMeta) -> bool {

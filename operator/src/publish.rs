@@ -125,7 +125,10 @@ fn events(stored: &Status, status: &Status) -> Vec<Event> {
         && stored.replay.as_ref().is_none_or(|before| before.revision != replay.revision)
     {
         let note = format!("applied replay revision {}; status.replay has the offsets", replay.revision);
-        events.push(event(EventType::Normal, "Replayed", &note));
+        events.push(match replay.skipped {
+            0 => event(EventType::Normal, "Replayed", &note),
+            skipped => event(EventType::Warning, "Replayed", &format!("passed over {skipped} records: {note}")),
+        });
     }
     events
 }

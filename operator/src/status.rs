@@ -129,7 +129,7 @@ pub(crate) fn compute(seen: &Observation) -> KafkaConnectorStatus {
         lag,
         rate: seen.rate(),
         partitions,
-        replay: seen.fresh_lag().and_then(position::replay).or_else(|| seen.previous.replay.clone()),
+        replay: position::last_replay(seen),
         run: seen.run.clone(),
         columns: None,
     };

@@ -4,6 +4,7 @@
 //! put there.
 
 use std::path::{Component, Path};
+use std::sync::LazyLock;
 
 use serde_json::json;
 use weirgate_crds::spec::{Pod, Sink, VOLUMES_DIR, Volume};
@@ -16,14 +17,18 @@ use crate::settings::Settings;
 
 /// The starts of keys that are the operator's own, or that would give a pod a cloud role, another
 /// network or less confinement.
-const RESERVED_KEYS: [&str; 6] = [
+const RESERVED_KEYS: [&str; 8] = [
     "weirgate.dev/",
     names::MANAGED_BY,
     "iam.amazonaws.com/",
     "aadpodidbinding",
     "container.apparmor.security.beta.kubernetes.io/",
     "k8s.v1.cni.cncf.io/",
+    "v1.multus-cni.io/",
+    "cni.projectcalico.org/",
 ];
+
+static READER: LazyLock<manifest::Reader> = LazyLock::new(manifest::Reader::default);
 
 pub fn validate(connector: &Connector, settings: &Settings) -> Result<KafkaConnectorSpec, Cause> {
     let spec = parse(connector)?;
@@ -51,7 +56,7 @@ fn parse(connector: &Connector) -> Result<KafkaConnectorSpec, Cause> {
         "metadata": {"name": connector.name()},
         "spec": connector.spec,
     });
-    let problems = match manifest::parse(&resource.to_string()).map(|mut connectors| connectors.pop()) {
+    let problems = match READER.parse(&resource.to_string()).map(|mut connectors| connectors.pop()) {
         Ok(Some(parsed)) => return Ok(parsed.spec),
         Ok(None) => vec!["the resource has no spec".to_owned()],
         Err(problems) => problems.iter().map(ToString::to_string).collect(),
@@ -88,13 +93,16 @@ fn check_volumes(pod: &Pod, settings: &Settings) -> Result<(), Cause> {
 /// pod although its records were committed.
 fn check_file_sink(sink: &Sink, pod: &Pod) -> Result<(), Cause> {
     let Sink::File(sink) = sink else { return Ok(()) };
-    let is_on = |volume: &Volume| sink.path.starts_with(Path::new(VOLUMES_DIR).join(&volume.name));
+    let is_on = |volume: &Volume| {
+        volume.persistent_volume_claim.as_ref().is_some_and(|claim| !claim.read_only)
+            && sink.path.starts_with(Path::new(VOLUMES_DIR).join(&volume.name))
+    };
     let climbs = sink.path.components().any(|part| part == Component::ParentDir);
     if sink.path == Path::new("-") || (pod.volumes.iter().any(is_on) && !climbs) {
         return Ok(());
     }
     Err(invalid(format!(
-        "spec.sink.file.path: in a pod, write to - (the pod's log), or add one of pod.volumes and write under {VOLUMES_DIR}/<its name>/"
+        "spec.sink.file.path: in a pod, write to - (the pod's log), or add a writable persistentVolumeClaim to pod.volumes and write under {VOLUMES_DIR}/<its name>/"
     )))
 }
 
@@ -108,6 +116,11 @@ fn check_identity(pod: &Pod, namespace: &str, settings: &Settings) -> Result<(),
         && !settings.allowed_images.iter().any(|pattern| matches(pattern, image))
     {
         return Err(not_allowed(format!("spec.pod.image: `{image}` is not in the chart's allowed.images")));
+    }
+    if pod.verbatim.priority_class_name.as_ref().is_some_and(|class| class.starts_with("system-")) {
+        return Err(not_allowed(
+            "spec.pod.priorityClassName: the system- classes are Kubernetes' own; name another".into(),
+        ));
     }
     let mut accounts = settings.allowed_service_accounts.iter().filter_map(|pattern| pattern.split_once('/'));
     if let Some(account) = &pod.verbatim.service_account_name
@@ -137,8 +150,12 @@ mod tests {
     use crate::fixtures::{connector, settings};
 
     fn refusal(changes: Value) -> Option<String> {
-        let flags =
-            ["--allow-image=registry/runner:*", "--allow-service-account=team-*/msk", "--allow-volume=emptyDir"];
+        let flags = [
+            "--allow-image=registry/runner:*",
+            "--allow-service-account=team-*/msk",
+            "--allow-volume=emptyDir",
+            "--allow-volume=persistentVolumeClaim",
+        ];
         validate(&connector(changes), &settings(&flags))
             .err()
             .map(|cause| format!("{}: {}", cause.reason, cause.message))
@@ -152,6 +169,7 @@ mod tests {
             (json!({"image": "registry/other:2"}), "NotAllowed: spec.pod.image"),
             (json!({"serviceAccountName": "msk-admin"}), "NotAllowed: spec.pod.serviceAccountName"),
             (json!({"volumes": [{"name": "a", "configMap": {"name": "b"}}]}), "NotAllowed: spec.pod.volumes.0"),
+            (json!({"priorityClassName": "system-node-critical"}), "NotAllowed: spec.pod.priorityClassName"),
             (json!({"volumes": [{"name": "a"}]}), "InvalidSpec: spec.pod.volumes.0"),
             (json!({"labels": {"weirgate.dev/connector": "other"}}), "NotAllowed: spec.pod.labels"),
             (json!({"annotations": {"iam.amazonaws.com/role": "admin"}}), "NotAllowed: spec.pod.annotations"),
@@ -162,8 +180,8 @@ mod tests {
     }
 
     #[test]
-    fn a_file_sink_writes_only_to_the_log_or_a_volume() {
-        let pod = json!({"volumes": [{"name": "out", "emptyDir": {}}]});
+    fn a_file_sink_writes_only_to_the_log_or_a_claim() {
+        let pod = json!({"volumes": [{"name": "out", "persistentVolumeClaim": {"claimName": "a"}}, {"name": "outer", "emptyDir": {}}]});
         let is_allowed = |path| refusal(json!({"sink": {"file": {"path": path}}, "pod": pod})).is_none();
         assert!(["-", "/mnt/out/a.jsonl"].into_iter().all(is_allowed));
         assert!(!["a.jsonl", "/tmp/a", "/mnt/outer/a", "/mnt/out/../../tmp/a"].into_iter().any(is_allowed));

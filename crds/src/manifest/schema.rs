@@ -1,13 +1,11 @@
 //! Holds a resource against the CRD's schema. Messages never quote a value, except a wrong choice
 //! from a fixed list: any other could be a password in the wrong place.
 
-use std::sync::LazyLock;
-
 use serde_json::{Map, Value, json};
 
 use super::{API_VERSION, Fault, KIND};
 
-static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
+pub fn of_resource() -> Value {
     let definition = serde_json::to_value(crate::crd::definition()).expect("a CRD has only string keys");
     let spec = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"];
     let name = json!({"type": "string", "maxLength": 253, "description": "Lower-case letters, digits, dashes and dots.", "pattern": "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"});
@@ -22,11 +20,11 @@ static SCHEMA: LazyLock<Value> = LazyLock::new(|| {
             "status": {},
         },
     })
-});
+}
 
-pub fn check(resource: &Value) -> Vec<Fault> {
+pub fn check(resource: &Value, schema: &Value) -> Vec<Fault> {
     let mut walk = Walk::default();
-    walk.value(resource, &SCHEMA);
+    walk.value(resource, schema);
     walk.faults
 }
 

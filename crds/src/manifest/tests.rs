@@ -98,14 +98,14 @@ fn a_file_as_editors_and_kubectl_save_it_reads_like_the_clean_one() {
 #[test]
 fn no_damage_to_a_file_causes_a_panic() {
     let mut random = fastrand::Rng::with_seed(3);
-    let mut refused = 0;
+    let (reader, mut refused) = (super::Reader::default(), 0);
     for _ in 0..1000 {
         let mut text = SMALLEST.to_owned();
         for _ in 0..random.usize(1..4) {
             let at = random.usize(..text.len());
             text.replace_range(at..=at, ["", "\n", ": ", "[", "{", "- ", "&a ", "*a", "1", "\t"][random.usize(..10)]);
         }
-        refused += usize::from(parse(&text).is_err());
+        refused += usize::from(reader.parse(&text).is_err());
     }
     assert!(refused > 500);
 }

@@ -112,4 +112,7 @@ pub struct Until {
     /// Ends each partition before its first record at or after this time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<Timestamp>,
+    /// Change it to have a complete run go again, from where it ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub revision: Option<i64>,
 }

@@ -52,7 +52,11 @@ fn idle(seen: &Observation, revision: &str) -> Health {
             .unwrap_or(Health::Progressing(Cause::new("Starting", "starting the pod that measures lag")));
     }
     let reason = if seen.connector.state() == State::Paused { "Paused" } else { "ScaledToZero" };
-    Health::Working(Cause::new(reason, "nothing is read; one idle pod keeps the offsets and measures lag"))
+    let message = match obstacle(seen, revision) {
+        None => "nothing is read; one idle pod keeps the offsets and measures lag".to_owned(),
+        Some(cause) => format!("nothing is read, and the idle pod is held up by {}", cause.reason),
+    };
+    Health::Working(Cause::new(reason, message))
 }
 
 fn running(seen: &Observation, revision: &str) -> Health {
@@ -75,7 +79,8 @@ fn running(seen: &Observation, revision: &str) -> Health {
     if (has_pod_in(seen, Phase::Running) || is_finishing) && !has_old_pods {
         return Health::Working(Cause::new("Delivering", "records are delivered as they come"));
     }
-    if let Some(cause) = workloads::deployment_fault(seen.children, revision) {
+    let refusal = workloads::job_without_pods(seen.children, revision, seen.now);
+    if let Some(cause) = refusal.or_else(|| workloads::deployment_fault(seen.children, revision)) {
         return failed(seen, cause);
     }
     if !has_passed_preflight && let Some(cause) = attempts.find_map(|pod| pods::failure_of_run(pod)) {
@@ -125,8 +130,9 @@ fn silence(seen: &Observation) -> Option<Health> {
     let mut names = seen.current_pods().map(ResourceExt::name_any);
     let silent = names.find(|name| seen.answers.get(name).is_some_and(|answer| !seen.is_fresh(answer.at)))?;
     let message = format!(
-        "pod {silent} does not answer the operator on port {}; a NetworkPolicy may be in the way, or the pod is frozen",
-        names::PORT
+        "pod {silent} does not answer the operator on port {} ({}); a NetworkPolicy may be in the way, or the pod is frozen",
+        names::PORT,
+        seen.answers[&silent].failure.as_deref().unwrap_or("no reply")
     );
     Some(Health::Unknown(Cause::new("RunnerUnreachable", message)))
 }

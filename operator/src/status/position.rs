@@ -50,12 +50,22 @@ fn furthest_behind(partitions: &[PartitionLag]) -> Vec<Partition> {
     largest(partitions.iter().collect(), |it| it.lag).into_iter().map(listed).collect()
 }
 
+/// A short Job can end before it was ever asked, so its pods' outcomes count too.
+pub fn last_replay(seen: &Observation) -> Option<ReplayStatus> {
+    seen.fresh_lag().and_then(replay).or_else(|| {
+        let at_exits = seen.children.pods.iter().filter_map(|pod| replay(&pods::outcome(pod)?.lag?));
+        at_exits.chain(seen.previous.replay.clone()).max_by_key(|replay| replay.revision)
+    })
+}
+
 pub fn replay(measured: &GroupLag) -> Option<ReplayStatus> {
     let revision = measured.partitions.iter().filter_map(|it| Some(it.replay?.revision)).max()?;
     let applied = |it: &PartitionLag| it.replay.filter(|replay| replay.revision == revision);
     let distance = |it: &PartitionLag| applied(it).map_or(0, |replay| replay.from.saturating_sub(replay.to));
     let moved: Vec<_> = measured.partitions.iter().filter(|it| applied(it).is_some()).collect();
-    let records = moved.iter().fold(0i64, |sum, it| sum.saturating_add(distance(it).max(0)));
+    let sum =
+        |sign: i64| moved.iter().fold(0i64, |sum, it| sum.saturating_add(distance(it).saturating_mul(sign).max(0)));
+    let (records, skipped) = (sum(1), sum(-1));
     let listed = largest(moved, |it| distance(it).saturating_abs()).into_iter().filter_map(|it| {
         applied(it).map(|replay| Move {
             topic: it.topic.clone(),
@@ -64,7 +74,7 @@ pub fn replay(measured: &GroupLag) -> Option<ReplayStatus> {
             to: replay.to,
         })
     });
-    Some(ReplayStatus { revision, records, partitions: listed.collect() })
+    Some(ReplayStatus { revision, records, skipped, partitions: listed.collect() })
 }
 
 /// As many as a status lists, in the order of their names, so that equal figures give equal lists.

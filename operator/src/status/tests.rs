@@ -39,7 +39,8 @@ impl Scene {
             "metadata": {"name": "pod", "labels": {names::ROLE: "runner"}, "annotations": {names::REVISION: "new"}},
             "status": {"conditions": [{"type": "Ready", "status": "True"}]},
         });
-        let answer = Answer { report: Some(serde_json::from_value(self.report).unwrap()), at: self.answered };
+        let answer =
+            Answer { report: Some(serde_json::from_value(self.report).unwrap()), at: self.answered, failure: None };
         compute(&Observation {
             connector: &connector(json!({})),
             children: &Children { pods: vec![Arc::new(serde_json::from_value(pod).unwrap())], ..Children::default() },
@@ -97,4 +98,21 @@ fn a_step_back_is_a_loss_of_offsets_unless_a_replay_explains_it() {
     assert!(is_lost(at(0, Value::Null)));
     assert!(!is_lost(at(0, json!({"revision": 1, "from": 50, "to": 0}))));
     assert!(!is_lost(at(50, Value::Null)));
+}
+
+#[test]
+fn a_replay_that_goes_forward_says_how_many_records_it_passed_over() {
+    let moved = |partition: i32, to: i64| json!({"topic": "logs", "partition": partition, "replay": {"revision": 1, "from": 20, "to": to}});
+    let replay = Scene::measuring(vec![moved(0, 15), moved(1, 38)], NOW).status().replay.unwrap();
+    assert_eq!((replay.records, replay.skipped), (5, 18));
+}
+
+#[test]
+fn a_loss_is_forgotten_after_a_day_even_if_nothing_measures() {
+    let is_shown = |seconds_ago| {
+        let lost = json!({"type": "RecordsLost", "status": "True", "reason": "", "message": "", "lastTransitionTime": ago(seconds_ago)});
+        let previous = serde_json::from_value(json!({"conditions": [lost]})).unwrap();
+        Scene { previous, ..Scene::reporting(json!({})) }.status().is_true(ConditionType::RecordsLost)
+    };
+    assert!(is_shown(3600) && !is_shown(90_000));
 }

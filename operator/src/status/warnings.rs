@@ -4,7 +4,8 @@ use jiff::SignedDuration;
 use weirgate_crds::report::{GroupLag, PartitionLag, Phase, Reason};
 use weirgate_crds::status::ConditionType::{self, *};
 
-use super::{Observation, Target, columns, health, position};
+use super::health::{self, Health};
+use super::{Observation, Target, columns, pods, position};
 use crate::cause::Cause;
 use crate::names::Role;
 
@@ -16,15 +17,12 @@ const RISKY_AGE: f64 = 0.75;
 const SINK_BOUND: f64 = 0.8;
 
 pub(super) fn all(seen: &Observation) -> impl Iterator<Item = (ConditionType, Cause)> {
-    // What only a measurement can tell stays as it was while there is none.
-    let measured = |kind, judge: &dyn Fn(&GroupLag) -> Option<Cause>| {
-        (kind, seen.fresh_lag().map_or_else(|| as_before(seen, kind), judge))
-    };
+    // What only a measurement can tell stays for a day while there is none.
     let warnings = [
         (ScalingLimited, scaling_limit(seen)),
         (GroupShared, group_shared(seen)),
-        measured(RetentionAtRisk, &retention_at_risk),
-        measured(RecordsLost, &|lag| recent_loss(seen, lag)),
+        (RetentionAtRisk, seen.fresh_lag().map_or_else(|| remembered(seen, RetentionAtRisk), retention_at_risk)),
+        (RecordsLost, seen.fresh_lag().map_or_else(|| remembered(seen, RecordsLost), |lag| recent_loss(seen, lag))),
         (OffsetsAtRisk, offsets_at_risk(seen)),
         (OffsetsLost, offsets_lost(seen)),
     ];
@@ -33,6 +31,11 @@ pub(super) fn all(seen: &Observation) -> impl Iterator<Item = (ConditionType, Ca
 
 fn as_before(seen: &Observation, kind: ConditionType) -> Option<Cause> {
     seen.previous.condition(kind).map(|before| Cause::new(&before.reason, &before.message))
+}
+
+fn remembered(seen: &Observation, kind: ConditionType) -> Option<Cause> {
+    let since = seen.previous.condition(kind)?.last_transition_time.0;
+    as_before(seen, kind).filter(|_| seen.now.duration_since(since) < LOSS_MEMORY)
 }
 
 fn scaling_limit(seen: &Observation) -> Option<Cause> {
@@ -114,15 +117,22 @@ fn offsets_at_risk(seen: &Observation) -> Option<Cause> {
             let cause = health::obstacle(seen, revision)?;
             format!("{EXPIRY}, and the idle pod is not in the group: {}: {}", cause.reason, cause.message)
         }
+        _ if is_left_empty(seen) => format!("{EXPIRY}, and no pod is in the group"),
         _ => return None,
     };
     Some(Cause::new("GroupEmpty", message))
 }
 
+/// The group has offsets, no member, and none on the way.
+fn is_left_empty(seen: &Observation) -> bool {
+    seen.previous.partitions.iter().any(|partition| partition.committed.is_some())
+        && !seen.pods().any(pods::is_ready)
+        && (matches!(seen.target, Target::Completed) || matches!(health::of(seen), Health::Failed(_)))
+}
+
 fn offsets_lost(seen: &Observation) -> Option<Cause> {
-    let since = seen.previous.condition(OffsetsLost).map(|before| before.last_transition_time.0);
-    if since.is_some_and(|since| seen.now.duration_since(since) < LOSS_MEMORY) {
-        return as_before(seen, OffsetsLost);
+    if let Some(cause) = remembered(seen, OffsetsLost) {
+        return Some(cause);
     }
     let lag = seen.fresh_lag()?;
     let known = seen

@@ -17,6 +17,8 @@ use crate::names::{self, annotation};
 /// How long to wait for the outcomes of a complete Job's pods, which come through another watch.
 const OUTCOME_PATIENCE: SignedDuration = SignedDuration::from_secs(5);
 
+const POD_PATIENCE: SignedDuration = SignedDuration::from_secs(15);
+
 /// Only once its controller has seen this revision.
 fn deployment_status<'a>(children: &'a Children, revision: &str) -> Option<&'a DeploymentStatus> {
     let deployment =
@@ -58,6 +60,19 @@ pub fn deployment_fault(children: &Children, revision: &str) -> Option<Cause> {
     unscheduled.or(Some(Cause::new("StartTimedOut", "no pod became ready in ten minutes; see `kubectl describe pod`")))
 }
 
+/// A Job, unlike a Deployment, does not say in its status that its pods are refused.
+pub fn job_without_pods(children: &Children, revision: &str, now: Timestamp) -> Option<Cause> {
+    let job = job(children, revision).filter(|job| pods_of(children, job).next().is_none())?;
+    let has_tried = job.status.as_ref().is_some_and(|status| status.failed.or(status.succeeded).is_some());
+    (!has_tried && now.duration_since(job.creation_timestamp()?.0) > POD_PATIENCE).then(|| {
+        let name = job.name_any();
+        Cause::new(
+            "PodRefused",
+            format!("the Job has no pod, as under a quota; `kubectl describe job {name}` says why"),
+        )
+    })
+}
+
 pub fn job_failure(children: &Children, revision: &str) -> Option<Cause> {
     let job = job(children, revision)?;
     let failed = job_condition(job, "Failed")?;
@@ -68,15 +83,16 @@ pub fn job_failure(children: &Children, revision: &str) -> Option<Cause> {
     Some(cause.and(&format!("To try again, edit the spec or delete the Job {}", job.name_any())))
 }
 
-/// The run that the spec asks for if it is complete, or else the last one that was.
+/// The run that the spec asks for if it is complete, or else the last one that was. It is
+/// forgotten with `until`, so that adding that again asks for a new one.
 pub fn completed_run(
     connector: &Connector,
     children: &Children,
     previous: &KafkaConnectorStatus,
     now: Timestamp,
 ) -> Option<CompletedRun> {
+    let id = connector.run_id()?;
     let just_completed = || {
-        let id = connector.run_id().filter(|id| previous.run.as_ref().is_none_or(|run| run.id != *id))?;
         let mut jobs = children.jobs.iter().filter(|job| annotation(&job.metadata, names::RUN) == Some(&id));
         let job = jobs.find(|job| job_condition(job, "Complete").is_some())?;
         let completed_at = job.status.as_ref()?.completion_time.as_ref()?.0;
@@ -89,7 +105,8 @@ pub fn completed_run(
             outcomes.iter().fold(0i64, |sum, outcome| sum.saturating_add_unsigned(count(&outcome.counts)))
         };
         Some(CompletedRun {
-            id,
+            id: id.clone(),
+            replay_revision: connector.replay_revision(),
             completed_at,
             written: sum(|counts| counts.written),
             dead_lettered: sum(|counts| counts.dead_lettered),
@@ -97,7 +114,8 @@ pub fn completed_run(
             dropped: sum(|counts| counts.dropped),
         })
     };
-    just_completed().or_else(|| previous.run.clone())
+    let is_known = previous.run.as_ref().is_some_and(|run| run.id == id);
+    (!is_known).then(just_completed).flatten().or_else(|| previous.run.clone())
 }
 
 pub fn summary(run: &CompletedRun) -> Cause {

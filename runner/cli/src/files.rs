@@ -12,11 +12,12 @@ const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 
 /// Each connector with its file, or every problem in any of them.
 pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> {
+    let reader = manifest::Reader::default();
     let mut connectors = Vec::new();
     let mut problems = Vec::new();
     for path in paths {
         let name = path.display();
-        match read(path).map(|text| manifest::parse(&text)) {
+        match read(path).map(|text| reader.parse(&text)) {
             Ok(Ok(found)) => connectors.extend(found.into_iter().map(|connector| (path.as_path(), connector))),
             Ok(Err(found)) => {
                 problems.extend(found.iter().map(|problem| format!("{name}:{}: {problem}", problem.line)))

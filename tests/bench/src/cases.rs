@@ -24,5 +24,12 @@ const ACCEPT_ALL: Case = Case {
     programs: &[Program::Weirgate, Program::Rsyslog],
 };
 
-pub const CASES: &[Case] =
-    &[ACCEPT_ALL, Case { name: "elasticsearch", records: 1_500_000, destination: Kind::Elasticsearch, ..ACCEPT_ALL }];
+const ELASTICSEARCH: Case =
+    Case { name: "elasticsearch", records: 1_500_000, destination: Kind::Elasticsearch, ..ACCEPT_ALL };
+
+pub const CASES: &[Case] = &[
+    ACCEPT_ALL,
+    ELASTICSEARCH,
+    // rsyslog sends no ids, which spares the server a look-up for each document.
+    Case { name: "elasticsearch-without-ids", spec: "id: {from: none}", ..ELASTICSEARCH },
+];

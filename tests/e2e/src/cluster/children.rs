@@ -184,6 +184,7 @@ fn changes() -> Vec<Value> {
         json!({"onRecordError": {"records": [with(record.clone(), json!({"action": "skip"}))]}}),
         json!({"until": {"caughtUp": true}}),
         json!({"until": {"maxRecords": 5}}),
+        json!({"until": {"maxRecords": 5, "revision": 2}}),
         json!({"until": {"idle": "5s"}, "replicas": 2}),
         json!({"until": {"timestamp": "2027-01-01T14:05:00Z"}}),
         pod(json!({"resources": {"requests": {"cpu": 1}}})),

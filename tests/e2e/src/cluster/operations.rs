@@ -24,7 +24,7 @@ fn a_replay_runs_once_for_each_revision_whatever_happens_to_pods_and_resource() 
     for (replay, to) in &targets {
         namespace.apply(&in_git(replay));
         let moved = json!({"topic": topic.name, "partition": 0, "from": 10, "to": to});
-        let recorded = json!({"revision": replay["revision"], "records": 10 - to, "partitions": [moved]});
+        let recorded = json!({"revision": replay["revision"], "records": 10 - to, "skipped": 0, "partitions": [moved]});
         connector
             .wait_for("the replay's record", |status| status["replay"] == recorded && status["lag"]["records"] == 0);
         writes += 10 - to;
@@ -114,9 +114,71 @@ fn a_finite_run_completes_with_its_counts_and_runs_again_only_when_asked() {
     connector.wait_for_reason(true, "Completed");
     stays("the Jobs", 0, || connector.children("jobs").len());
 
-    namespace.kubectl("annotate kconn --all weirgate.dev/run=2");
+    connector.patch(json!({"until": {"revision": 2}}));
     connector.wait_for("the second run", |status| status["run"]["written"] == 10);
     sink.assert_written_once(0..110);
+    assert_holds(&connector.wait_for_condition("OffsetsAtRisk"), "no pod is in the group");
+}
+
+#[test]
+fn removing_a_replay_runs_nothing_and_adding_until_again_does() {
+    let (topic, namespace) = (Topic::new(1), Namespace::new());
+    topic.produce(numbered(0..5));
+    let replay = json!({"replay": {"revision": 3, "position": "earliest"}});
+    let connector = namespace.apply(&Connector::to_stdout(&topic).until_caught_up().with(replay));
+    let first = connector.wait_for("the run and its replay", |status| {
+        status["run"]["written"] == 5 && status["replay"]["revision"] == 3
+    });
+    topic.produce(numbered(5..7));
+    connector.patch(json!({"replay": null, "source": {"kafka": {"groupId": connector.group_id()}}}));
+    connector.wait_for_reason(true, "Completed");
+    stays("the run", first["status"]["run"].clone(), || connector.status()["run"].clone());
+
+    connector.patch(json!({"until": null, "state": "Stopped"}));
+    connector.wait_for("the run to be forgotten", |status| status["run"].is_null());
+    connector.patch(json!({"until": {"caughtUp": true}, "state": "Running"}));
+    connector.wait_for("a new run", |status| status["run"]["written"] == 2);
+}
+
+#[test]
+fn a_quota_is_named_when_it_refuses_a_child_or_a_jobs_pod() {
+    let topic = Topic::new(1);
+    side_by_side(
+        [("pods", ("pods", "PodRefused")), ("jobs", ("count/jobs.batch", "ChildRefused"))],
+        |(limited, reason)| {
+            let namespace = Namespace::new();
+            namespace.kubectl(&format!("create quota none --hard {limited}=0"));
+            namespace.apply(&Connector::to_stdout(&topic).until_caught_up()).wait_for_reason(false, reason);
+        },
+    );
+}
+
+#[test]
+fn a_file_on_a_claim_outlives_its_pod() {
+    let (topic, namespace, folder) = (Topic::new(1), Namespace::new(), tempfile::tempdir().unwrap());
+    std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
+    let (name, size) = (unique("volume"), json!({"storage": "1Mi"}));
+    let object = |kind, spec: serde_json::Value| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
+    let modes = ["ReadWriteOnce"];
+    namespace.create(&object(
+        "PersistentVolume",
+        json!({"accessModes": modes, "capacity": size, "hostPath": {"path": folder.path()}}),
+    ));
+    namespace.create(&object(
+        "PersistentVolumeClaim",
+        json!({"accessModes": modes, "resources": {"requests": size}, "volumeName": name}),
+    ));
+    let pod = json!({"volumes": [{"name": "out", "persistentVolumeClaim": {"claimName": name}}]});
+    let connector = namespace
+        .apply(&Connector::new(&topic, json!({"file": {"path": "/mnt/out/records.jsonl"}})).with(json!({"pod": pod})));
+    for numbers in [0..3, 3..6] {
+        topic.produce(numbered(numbers));
+        connector.wait_for_lag(&topic, 0);
+        namespace.kubectl("delete pods --all");
+    }
+    let lines = std::fs::read_to_string(folder.path().join("records.jsonl")).unwrap();
+    assert_eq!(sorted(lines.lines()), bodies(0..6));
+    namespace.kubectl(&format!("delete persistentvolume {name} --wait=false"));
 }
 
 #[test]
@@ -192,8 +254,7 @@ fn the_pod_section_reaches_a_restricted_pod_that_has_no_token() {
         "tolerations": [{"key": "spot", "operator": "Exists"}],
         "volumes": [{"name": "out", "emptyDir": {"sizeLimit": "10Mi"}}],
     });
-    let to_volume = Connector::new(&topic, json!({"file": {"path": "/mnt/out/records.jsonl"}}));
-    let connector = namespace.apply(&to_volume.with(json!({"pod": pod})));
+    let connector = namespace.apply(&Connector::to_stdout(&topic).with(json!({"pod": pod})));
     connector.wait_for_lag(&topic, 0);
 
     let running = connector.children("pods").remove(0);
