@@ -92,7 +92,7 @@ fn connector(resource: Value, schema: &Value) -> Result<KafkaConnector, Vec<Faul
             format!("this is Strimzi's KafkaConnector; Weirgate's is {API_VERSION}"),
         )]);
     }
-    let mut faults = forbidden_properties(&resource);
+    let mut faults = wrong_properties(&resource);
     if faults.is_empty() {
         faults = schema::check(&resource, schema);
     }
@@ -128,17 +128,20 @@ fn blamed_path(resource: &Value, error: &serde_path_to_error::Error<serde_json::
     }
 }
 
-/// Told before anything about their values, and each at its own line.
-fn forbidden_properties(resource: &Value) -> Vec<Fault> {
-    let names =
-        resource["spec"]["kafka"]["properties"].as_object().into_iter().flat_map(|properties| properties.keys());
-    let refuse = |name: &String| {
-        let advice = schema::advice(name, ALLOWED_PROPERTIES);
-        let (mut path, message) = fault("spec.kafka.properties", format!("this property may not be set; {advice}"));
-        path.push(name.clone());
-        (path, message)
+/// Each at its own line, and before the schema objects to the value of one that may not be set.
+fn wrong_properties(resource: &Value) -> Vec<Fault> {
+    let check = |(name, value): (&String, &Value)| {
+        let is_number = value.is_i64() || value.as_str().is_some_and(|text| text.parse::<i64>().is_ok());
+        let message = if !ALLOWED_PROPERTIES.contains(&name.as_str()) {
+            format!("this property may not be set; {}", schema::advice(name, ALLOWED_PROPERTIES))
+        } else if !is_number && (name.ends_with(".ms") || name.ends_with(".bytes")) {
+            "expected a whole number, with no unit".to_owned()
+        } else {
+            return None;
+        };
+        Some((["spec", "kafka", "properties", name].map(str::to_owned).into(), message))
     };
-    names.filter(|name| !ALLOWED_PROPERTIES.contains(&name.as_str())).map(refuse).collect()
+    resource["spec"]["kafka"]["properties"].as_object().into_iter().flatten().filter_map(check).collect()
 }
 
 #[cfg(test)]

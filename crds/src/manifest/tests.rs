@@ -70,6 +70,14 @@ fn a_broken_rule_blames_its_field() {
 }
 
 #[test]
+fn a_property_with_a_unit_gets_its_line() {
+    assert_refused(
+        &SMALLEST.replace("9092\n", "9092\n    properties:\n      session.timeout.ms: 30s\n"),
+        "9: spec.kafka.properties.session.timeout.ms: expected a whole number",
+    );
+}
+
+#[test]
 fn a_password_in_the_wrong_shape_is_not_repeated() {
     let problems =
         problems(&format!("{SMALLEST}      auth: {{basic: {{username: {{value: a}}, password: hunter2}}}}\n"));

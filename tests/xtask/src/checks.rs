@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 
-use crate::prerequisites::{self, BUILD, LINTERS, MONITORING, NODE, SERVERS};
+use crate::prerequisites::{self, BUILD, CLIENTS, LINTERS, MONITORING, NODE, SERVERS};
 use crate::process::{Run, announce, cargo, command, words};
 use crate::stack::Stack;
 use crate::{folders, image, packages, tools};
@@ -17,7 +17,7 @@ const TEST_THREADS: &str = "6";
 pub fn run() -> Result<()> {
     let start = Instant::now();
     let stack = Stack::locate()?;
-    prerequisites::ensure(&[BUILD, LINTERS, MONITORING, SERVERS, NODE])?;
+    prerequisites::ensure(&[BUILD, CLIENTS, LINTERS, MONITORING, SERVERS, NODE])?;
     lint_without_compiling()?;
     std::thread::scope(|scope| {
         // Downloads wait on the network while the compiler has the cores. One that fails is tried

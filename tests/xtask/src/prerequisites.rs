@@ -67,9 +67,14 @@ pub const LINTERS: &[Prerequisite] = &[
 /// To test the chart's alerts.
 pub const MONITORING: &[Prerequisite] = &[program("promtool", "prometheus")];
 
+/// To produce records that the tests' own client cannot.
+pub const CLIENTS: &[Prerequisite] = &[KCAT];
+
+const KCAT: Prerequisite = program("kcat", "kcat");
+
 /// To benchmark.
 pub const BENCH: &[Prerequisite] = &[
-    program("kcat", "kcat"),
+    KCAT,
     program("rsyslogd", "rsyslog"),
     probed("rsyslog's imkafka", "ls /usr/lib*/rsyslog /usr/lib/*/rsyslog | grep imkafka", "rsyslog-kafka"),
     probed(
