@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use weirgate_connectors::kafka::{KafkaDeadLetters, KafkaSource, SourceOptions};
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_engine::{Budget, DeadLetters, Monitor, Sink};
+use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Sink};
 
 use crate::Failure;
 
@@ -18,6 +18,7 @@ pub const DEFAULT_MEMORY_LIMIT: usize = 128 * 1024 * 1024;
 const SINK_PATIENCE: Duration = Duration::from_secs(12);
 
 pub struct Parts {
+    pub memory: MemoryPlan,
     pub monitor: Arc<Monitor>,
     pub source: Arc<KafkaSource>,
     pub sink: Box<dyn Sink>,
@@ -27,14 +28,21 @@ pub struct Parts {
 impl Parts {
     /// Makes no connection. `file` is only named in errors.
     pub fn new(file: &Path, connector: &KafkaConnector, options: SourceOptions) -> Result<Self, Failure> {
-        let monitor = Arc::new(Monitor::new(connector.spec.hash(), Budget::new(options.memory.records)));
+        let memory = options.memory;
+        let monitor = Arc::new(Monitor::new(connector.spec.hash(), Budget::new(memory.records)));
         let source = KafkaSource::new(connector, options, monitor.clone());
         source
             .check_properties()
             .map_err(|stall| Failure::BadInput(vec![format!("{}: spec.{}", file.display(), stall.message)]))?;
         let dead_letters =
             KafkaDeadLetters::new(connector, &source).map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
-        Ok(Self { monitor, source: Arc::new(source), sink: weirgate_connectors::sink(&connector.spec), dead_letters })
+        Ok(Self {
+            memory,
+            monitor,
+            source: Arc::new(source),
+            sink: weirgate_connectors::sink(&connector.spec),
+            dead_letters,
+        })
     }
 
     /// Tries every server and credential, and returns what is wrong.

@@ -84,7 +84,7 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
     tracing::info!(connector = connector.metadata.name, version = env!("CARGO_PKG_VERSION"), "starting");
     parts.source.start_observing();
 
-    let result = match supervise(spec, &parts, memory, &arguments, &mut signals).await {
+    let result = match supervise(spec, &parts, &arguments, &mut signals).await {
         Ok(Ending::Stopped) if spec.until.is_some() && arguments.run_id.is_some() => {
             Err(Failure::Other("stopped before the run was complete; start it again to go on".to_owned()))
         }
@@ -126,7 +126,6 @@ fn the_one_connector(paths: &[PathBuf]) -> Result<(&Path, KafkaConnector), Failu
 async fn supervise(
     spec: &KafkaConnectorSpec,
     parts: &Parts,
-    memory: MemoryPlan,
     arguments: &Arguments,
     signals: &mut Signals,
 ) -> Result<Ending, Failure> {
@@ -142,7 +141,7 @@ async fn supervise(
             stall = &mut give_up => return Err(Failure::Stalled(stall)),
         }
     }
-    let delivering = deliver_until_source_ends(spec, parts, memory, arguments.drain_timeout.0);
+    let delivering = deliver_until_source_ends(spec, parts, arguments.drain_timeout.0);
     tokio::pin!(delivering);
     let verdict = tokio::select! {
         ending = &mut delivering => return ending,
@@ -153,10 +152,10 @@ async fn supervise(
     tracing::info!("stopping: finishing the writes that have begun, then committing");
     parts.source.stop();
     tokio::select! {
-            ending = delivering => return verdict.and(ending),
-            () = signals.next_after(Duration::from_secs(1)) => {}
-    () = sleep(arguments.drain_timeout.0 + TIME_TO_LEAVE) => {}
-        }
+        ending = delivering => return verdict.and(ending),
+        () = signals.next_after(Duration::from_secs(1)) => {}
+        () = sleep(arguments.drain_timeout.0 + TIME_TO_LEAVE) => {}
+    }
     tracing::warn!("left without a last commit; what was written since the one before will be written again");
     verdict
 }
@@ -178,13 +177,12 @@ async fn pass_preflight(parts: &Parts) {
 async fn deliver_until_source_ends(
     spec: &KafkaConnectorSpec,
     parts: &Parts,
-    memory: MemoryPlan,
     drain_timeout: Duration,
 ) -> Result<Ending, Failure> {
     let delivery = Delivery::new(Settings {
         ordered: spec.id.from.repeats(),
         lanes: parts.sink.concurrency(),
-        request_bytes: memory.request,
+        request_bytes: parts.memory.request,
         on_record_error: spec.on_record_error.clone(),
         drain_timeout,
         seed: fastrand::u64(..),

@@ -9,11 +9,6 @@ fn read(path: &str) -> String {
     folders::read(&folders::workspace().join(path)).unwrap()
 }
 
-fn yaml_blocks(page: &str) -> Vec<Value> {
-    let blocks = page.split("```yaml\n").skip(1).map(|rest| rest.split("```").next().unwrap());
-    blocks.map(|block| serde_saphyr::from_str(block).unwrap()).collect()
-}
-
 #[test]
 fn the_readme_shows_the_example_that_the_demo_applies() {
     let example: Value = serde_saphyr::from_str(&read("examples/logs-to-elasticsearch.yaml")).unwrap();

@@ -82,23 +82,16 @@ impl KafkaSource {
         let spec = connector.spec.clone();
         let spec::Source::Kafka(source) = &spec.source;
         let group = source.group_id.clone().or(connector.metadata.name.clone()).unwrap_or_default();
-        let connection = Connection::new(&spec.kafka, &spec.hash());
+        let spec_hash = spec.hash();
+        let connection = Connection::new(&spec.kafka, &spec_hash);
         let cluster = Arc::new(Cluster::new(connection, source.clone(), group, spec.on_record_error.topic.clone()));
         let first_offsets =
             (source.start_from == StartFrom::Latest || spec.replay.is_some()).then_some(source.start_from);
         let observer = Observer::new(cluster.clone(), monitor.clone(), first_offsets);
         let replay = spec.replay.clone().map(Replay::new);
         let (commands, inbox) = channel();
-        let shared = Shared {
-            spec_hash: spec.hash(),
-            spec,
-            options,
-            cluster,
-            observer,
-            replay,
-            holdings: Mutex::default(),
-            monitor,
-        };
+        let shared =
+            Shared { spec_hash, spec, options, cluster, observer, replay, holdings: Mutex::default(), monitor };
         Self { shared: Arc::new(shared), commands, inbox: Mutex::new(Some(inbox)) }
     }
 

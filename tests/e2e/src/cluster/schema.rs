@@ -95,8 +95,7 @@ fn every_connector_among_the_examples_and_in_the_manual_is_accepted() {
         examples.map(|file| example(file.unwrap().file_name().to_str().unwrap(), &[])).collect();
     manifests.retain(|manifest| manifest["kind"] == "KafkaConnector");
     let manual = folders::read(&folders::workspace().join("docs/operating.md")).unwrap();
-    for block in manual.split("```yaml\n").skip(1).filter(|block| block.starts_with("spec:")) {
-        let mut patch: Value = serde_saphyr::from_str(block.split_once("```").unwrap().0).unwrap();
+    for mut patch in yaml_blocks(&manual).into_iter().filter(|block| block.get("spec").is_some()) {
         manifests.push(smallest().with(patch["spec"].take()).manifest());
     }
     assert!(manifests.len() > 5);

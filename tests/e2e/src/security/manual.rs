@@ -10,10 +10,10 @@ const PAGE: &str = include_str!("../../../../docs/security.md");
 fn every_snippet_is_a_valid_part_of_a_spec() {
     let topic = Kafka::shared().topic(&unique("topic"));
     let connector = Connector::new(&topic, json!({"elasticsearch": {"url": "https://search:9200", "index": "logs"}}));
-    let snippets: Vec<_> = PAGE.split("```yaml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    let snippets = yaml_blocks(PAGE);
     assert!(!snippets.is_empty());
     for snippet in snippets {
-        let manifest = connector.with(serde_saphyr::from_str(snippet).unwrap()).manifest();
+        let manifest = connector.with(snippet.clone()).manifest();
         let exit = Runner::spawn(&manifest.to_string(), &["check"], &[]).wait();
         assert_eq!(exit.code, Some(0), "{snippet}{}", exit.stderr);
     }

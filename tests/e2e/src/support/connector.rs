@@ -114,3 +114,9 @@ pub fn merge(target: &mut Value, patch: Value) {
         }
     }
 }
+
+/// The YAML examples of a Markdown page.
+pub fn yaml_blocks(page: &str) -> Vec<Value> {
+    let blocks = page.split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0);
+    blocks.map(|block| serde_saphyr::from_str(block).unwrap()).collect()
+}

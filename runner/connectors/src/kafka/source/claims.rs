@@ -21,7 +21,6 @@ use crate::kafka::{PartitionKey, lock};
 pub struct Claims {
     pub reader: Reader,
     shared: Arc<Shared>,
-
     /// Assigned and not yet started, each with the highest offset that it may start at.
     unclaimed: HashMap<PartitionKey, i64>,
     last_id: u64,
@@ -79,7 +78,6 @@ impl Claims {
             stop_at: i64::MAX,
             counted: checkpoint.run.as_ref().map_or(0, |run| run.records),
             committed: None,
-
             at_end: false,
             reached_end: false,
             bytes_read: 0,
