@@ -97,6 +97,12 @@ impl KafkaConnectorSpec {
         }
     }
 
+    /// Whether anything looks at a record's headers, which cost time to read.
+    pub fn reads_headers(&self) -> bool {
+        let Source::Kafka(source) = &self.source;
+        source.redrive || self.on_record_error.writes_dead_letters()
+    }
+
     /// Every credential in the spec, so that the operator can mount what they name.
     pub fn credentials_mut(&mut self) -> Vec<&mut Credential> {
         let mut found = self.kafka.credentials_mut();

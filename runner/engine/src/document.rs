@@ -2,9 +2,10 @@
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::Arc;
 
 use crate::budget::Reservation;
-use crate::{Batch, Budget, Record};
+use crate::{Batch, Budget, Header, Record};
 
 /// Turns a record into any number of documents.
 pub trait Transform: Send {
@@ -45,7 +46,8 @@ impl fmt::Display for Stage {
     }
 }
 
-/// A document's contents: valid JSON on one line.
+/// A document's contents: valid JSON on one line or, for a sink that keeps bytes, the record's value
+/// whatever it is.
 pub enum Body<'a> {
     /// The record's value, untouched.
     Original,
@@ -54,12 +56,41 @@ pub enum Body<'a> {
     Delete,
 }
 
+/// What a document has in place of its record's own.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Envelope {
+    /// `Some(None)` is a null key.
+    pub key: Option<Option<Vec<u8>>>,
+    /// All of them, in order.
+    pub headers: Option<Vec<OwnedHeader>>,
+    /// The index, collection or topic, in place of the one that the sink names.
+    pub route: Option<Arc<str>>,
+    /// Milliseconds since 1970.
+    pub timestamp: Option<i64>,
+    /// For a Kafka sink, in place of the one that the key picks.
+    pub partition: Option<i32>,
+}
+
+pub type OwnedHeader = (Vec<u8>, Option<Vec<u8>>);
+
+impl Envelope {
+    fn memory(&self) -> usize {
+        let header =
+            |(name, value): &OwnedHeader| size_of::<OwnedHeader>() + name.len() + value.as_ref().map_or(0, Vec::len);
+        size_of::<Self>()
+            + self.key.iter().flatten().map(Vec::len).sum::<usize>()
+            + self.headers.iter().flatten().map(header).sum::<usize>()
+            + self.route.as_ref().map_or(0, |route| route.len())
+    }
+}
+
 /// The documents of a batch, as a [`Transform`] makes them.
 #[derive(Default)]
 pub struct Outputs {
     ids: String,
     bodies: Vec<u8>,
     entries: Vec<Entry>,
+    envelope_memory: usize,
     record: u32,
 }
 
@@ -67,6 +98,7 @@ struct Entry {
     record: u32,
     id: Option<Range<u32>>,
     body: StoredBody,
+    envelope: Option<Box<Envelope>>,
 }
 
 enum StoredBody {
@@ -91,7 +123,15 @@ impl Outputs {
                 StoredBody::At(start..self.bodies.len() as u32)
             }
         };
-        self.entries.push(Entry { record: self.record, id, body });
+        self.entries.push(Entry { record: self.record, id, body, envelope: None });
+    }
+
+    /// Gives the document that was pushed last its envelope.
+    pub fn wrap(&mut self, envelope: Envelope) {
+        if let Some(entry) = self.entries.last_mut() {
+            self.envelope_memory += envelope.memory();
+            entry.envelope = Some(Box::new(envelope));
+        }
     }
 }
 
@@ -125,6 +165,7 @@ impl Documents {
         let memory = batch.memory()
             + outputs.ids.capacity()
             + outputs.bodies.capacity()
+            + outputs.envelope_memory
             + outputs.entries.capacity() * size_of::<Entry>()
             + batch.len() * RECORD_OVERHEAD
             + rejected.len() * ERROR_OVERHEAD
@@ -154,7 +195,8 @@ impl Documents {
             StoredBody::At(range) => Some(&self.outputs.bodies[span(range)]),
             StoredBody::Delete => None,
         };
-        Document { record, id: entry.id.as_ref().map(|range| &self.outputs.ids[span(range)]), body }
+        let id = entry.id.as_ref().map(|range| &self.outputs.ids[span(range)]);
+        Document { record, id, body, envelope: entry.envelope.as_deref() }
     }
 }
 
@@ -162,11 +204,31 @@ impl Documents {
 pub struct Document<'a> {
     pub record: Record<'a>,
     pub id: Option<&'a str>,
-    /// Valid JSON on one line, or `None` for a delete.
+    /// `None` for a delete. See [`Body`].
     pub body: Option<&'a [u8]>,
+    pub envelope: Option<&'a Envelope>,
 }
 
-impl Document<'_> {
+impl<'a> Document<'a> {
+    pub fn key(self) -> Option<&'a [u8]> {
+        self.envelope.and_then(|envelope| envelope.key.as_ref()).map_or_else(|| self.record.key(), Option::as_deref)
+    }
+
+    pub fn headers(self) -> impl Iterator<Item = Header<'a>> {
+        let replaced = self.envelope.and_then(|envelope| envelope.headers.as_ref());
+        let original = replaced.is_none().then(|| self.record.headers()).into_iter().flatten();
+        original.chain(replaced.into_iter().flatten().map(|(name, value)| (&name[..], value.as_deref())))
+    }
+
+    pub fn route(self) -> Option<&'a str> {
+        self.envelope?.route.as_deref()
+    }
+
+    /// Milliseconds since 1970, or -1 when there is none.
+    pub fn timestamp(self) -> i64 {
+        self.envelope.and_then(|envelope| envelope.timestamp).unwrap_or_else(|| self.record.origin().timestamp)
+    }
+
     /// Roughly its share of a request.
     pub(crate) fn size(&self) -> usize {
         const FRAMING: usize = 64;

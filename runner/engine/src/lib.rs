@@ -21,7 +21,7 @@ mod source;
 pub mod template;
 
 pub use budget::{Budget, MemoryPlan};
-pub use document::{Body, Document, Documents, Outputs, RecordError, Stage, Transform};
+pub use document::{Body, Document, Documents, Envelope, Outputs, OwnedHeader, RecordError, Stage, Transform};
 pub use driver::deliver;
 pub use futures::future::BoxFuture;
 pub use monitor::{Monitor, Part, Worker};

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use jiff::fmt::strtime::BrokenDownTime;
 use weirgate_crds::syntax::{FieldPath, Piece, Template};
 
-use crate::{Document, Record, json};
+use crate::{Document, json};
 
 /// Replaces the contents of `out`. An error says what the record lacks, and quotes none of it.
 pub fn render(template: &Template, document: Document<'_>, out: &mut String) -> Result<(), String> {
@@ -15,7 +15,7 @@ pub fn render(template: &Template, document: Document<'_>, out: &mut String) -> 
             (Piece::Text(text), _) => out.push_str(text),
             (Piece::Topic, _) => out.push_str(record.origin().topic),
             (Piece::Key, _) => {
-                let key = record.key().and_then(|key| str::from_utf8(key).ok());
+                let key = document.key().and_then(|key| str::from_utf8(key).ok());
                 out.push_str(key.ok_or("the key is missing or is not UTF-8 text")?);
             }
             (Piece::Date(_) | Piece::Field(_), None) => {
@@ -24,7 +24,7 @@ pub fn render(template: &Template, document: Document<'_>, out: &mut String) -> 
                     .to_owned());
             }
             (Piece::Date(format), Some(_)) => {
-                let date = BrokenDownTime::from(timestamp(record)?);
+                let date = BrokenDownTime::from(timestamp(document)?);
                 date.format(format, &mut *out).map_err(|_| "the record's timestamp does not fit the date format")?;
             }
             (Piece::Field(path), Some(body)) => {
@@ -36,8 +36,8 @@ pub fn render(template: &Template, document: Document<'_>, out: &mut String) -> 
     Ok(())
 }
 
-pub fn timestamp(record: Record<'_>) -> Result<Timestamp, &'static str> {
-    let milliseconds = record.origin().timestamp;
+pub fn timestamp(document: Document<'_>) -> Result<Timestamp, &'static str> {
+    let milliseconds = document.timestamp();
     Timestamp::from_millisecond(milliseconds)
         .ok()
         .filter(|_| milliseconds >= 0)

@@ -118,7 +118,7 @@ impl Encoder<'_> {
             Mode::Create { .. } if json::field(source, &self.timestamp_key).is_ok_and(|found| found.is_none()) => {
                 let members = &source.trim_ascii_start()[1..];
                 let comma = if members.trim_ascii_start().starts_with(b"}") { "" } else { "," };
-                let timestamp = template::timestamp(document.record)?;
+                let timestamp = template::timestamp(document)?;
                 write!(body, r#"{{"@timestamp":"{timestamp:.3}"{comma}"#).expect("a Vec takes any write");
                 body.extend_from_slice(members);
             }

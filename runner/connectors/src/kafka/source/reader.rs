@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rdkafka::types::RDKafkaErrorCode as Code;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::Source;
+
 use weirgate_engine::{BatchBuilder, Intake};
 
 use super::Shared;
@@ -55,7 +55,6 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(shared: Arc<Shared>, intake: Intake) -> Self {
-        let Source::Kafka(source) = &shared.spec.source;
         let memory = shared.options.memory;
         let ceiling = shared.cluster.connection.number("fetch.max.bytes").unwrap_or(memory.fetch / 8);
         Self {
@@ -64,7 +63,7 @@ impl Reader {
             out_of_range: BTreeMap::new(),
             active_at: Instant::now(),
             starved_at: None,
-            keeps_headers: source.redrive || shared.spec.on_record_error.writes_dead_letters(),
+            keeps_headers: shared.spec.reads_headers(),
             builder: BatchBuilder::default(),
             fetch_size: FetchSize::new(ceiling, memory.fetch),
             fetcher: None,
