@@ -45,7 +45,8 @@ pub struct KafkaConnectorSpec {
     #[serde(default)]
     pub state: State,
     /// The Kafka cluster that holds the source topics and the dead letters.
-    pub kafka: KafkaCluster,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kafka: Option<KafkaCluster>,
     /// Where records come from. Exactly one member.
     pub source: Source,
     /// Moves the connector's position, once for each revision.
@@ -99,13 +100,12 @@ impl KafkaConnectorSpec {
 
     /// Whether anything looks at a record's headers, which cost time to read.
     pub fn reads_headers(&self) -> bool {
-        let Source::Kafka(source) = &self.source;
-        source.redrive || self.on_record_error.writes_dead_letters()
+        self.source.kafka().is_some_and(|source| source.redrive) || self.on_record_error.writes_dead_letters()
     }
 
     /// Every credential in the spec, so that the operator can mount what they name.
     pub fn credentials_mut(&mut self) -> Vec<&mut Credential> {
-        let mut found = self.kafka.credentials_mut();
+        let mut found: Vec<_> = self.kafka.iter_mut().flat_map(KafkaCluster::credentials_mut).collect();
         if let Some(server) = self.sink.http_server_mut() {
             found.extend(server.credentials_mut());
         }

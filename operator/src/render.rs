@@ -6,7 +6,7 @@ mod resources;
 
 use kube::Resource;
 use serde_json::{Value, json};
-use weirgate_crds::spec::{Source, State};
+use weirgate_crds::spec::State;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
 
 use crate::connector::Connector;
@@ -67,8 +67,9 @@ pub fn render(connector: &Connector, spec: &KafkaConnectorSpec, role: Role, sett
 /// Leaves out what only the operator acts on, so that scaling restarts no pod.
 fn runner_spec(connector: &Connector, spec: &KafkaConnectorSpec, role: Role) -> KafkaConnectorSpec {
     let mut spec = KafkaConnectorSpec { replicas: 1, pod: None, ..spec.clone() };
-    let Source::Kafka(source) = &mut spec.source;
-    source.group_id = Some(connector.group_id());
+    if let Some(source) = spec.source.kafka_mut() {
+        source.group_id = Some(connector.group_id());
+    }
     if role == Role::Idle {
         spec.state = State::Paused;
         spec.until = None;

@@ -1,5 +1,5 @@
 use super::{Rule, Spec, rule, rule_beyond_cel};
-use crate::spec::{KafkaSource, Source};
+use crate::spec::KafkaSource;
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
@@ -39,6 +39,5 @@ pub(super) fn rules() -> Vec<Rule> {
 }
 
 pub(super) fn if_kafka_source(spec: &Spec, holds: impl Fn(&KafkaSource) -> bool) -> bool {
-    let Source::Kafka(source) = &spec.source;
-    holds(source)
+    spec.source.kafka().is_none_or(holds)
 }

@@ -11,6 +11,30 @@ pub enum Source {
     Kafka(KafkaSource),
 }
 
+impl Source {
+    pub fn kafka(&self) -> Option<&KafkaSource> {
+        match self {
+            Self::Kafka(source) => Some(source),
+        }
+    }
+
+    pub fn kafka_mut(&mut self) -> Option<&mut KafkaSource> {
+        match self {
+            Self::Kafka(source) => Some(source),
+        }
+    }
+
+    /// The format of the keys that this source hands on.
+    pub fn key_format(&self) -> KeyFormat {
+        self.kafka().map_or(KeyFormat::String, |source| source.key_format)
+    }
+
+    /// The format of the values that this source hands on.
+    pub fn value_format(&self) -> ValueFormat {
+        self.kafka().map_or(ValueFormat::Json, |source| source.value_format)
+    }
+}
+
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KafkaSource {

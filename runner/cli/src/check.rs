@@ -3,8 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use weirgate_connectors::kafka::SourceOptions;
-use weirgate_engine::MemoryPlan;
+use weirgate_engine::{MemoryPlan, SourceOptions};
 
 use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
 use crate::{Failure, files};

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use weirgate_connectors::kafka::{KafkaDeadLetters, KafkaSource, SourceOptions};
+use weirgate_connectors::kafka::{Connection, KafkaDeadLetters, KafkaSource};
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Sink};
+use weirgate_crds::spec::Source;
+use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Reader, Sink, SourceOptions};
 
 use crate::Failure;
 
@@ -20,7 +21,7 @@ const SINK_PATIENCE: Duration = Duration::from_secs(12);
 pub struct Parts {
     pub memory: MemoryPlan,
     pub monitor: Arc<Monitor>,
-    pub source: Arc<KafkaSource>,
+    pub source: Arc<dyn Reader>,
     pub sink: Box<dyn Sink>,
     pub dead_letters: Option<Box<dyn DeadLetters>>,
 }
@@ -30,19 +31,18 @@ impl Parts {
     pub fn new(file: &Path, connector: &KafkaConnector, options: SourceOptions) -> Result<Self, Failure> {
         let memory = options.memory;
         let monitor = Arc::new(Monitor::new(connector.spec.hash(), Budget::new(memory.records)));
-        let source = KafkaSource::new(connector, options, monitor.clone());
-        source
-            .check_properties()
-            .map_err(|stall| Failure::BadInput(vec![format!("{}: spec.{}", file.display(), stall.message)]))?;
-        let dead_letters =
-            KafkaDeadLetters::new(connector, &source).map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
-        Ok(Self {
-            memory,
-            monitor,
-            source: Arc::new(source),
-            sink: weirgate_connectors::sink(&connector.spec),
-            dead_letters,
-        })
+        let bad_input = |problem: &str| Failure::BadInput(vec![format!("{}: spec.{problem}", file.display())]);
+        let kafka = connector.spec.kafka.as_ref().map(|cluster| Connection::new(cluster, &connector.spec.hash()));
+        kafka.iter().try_for_each(Connection::check_properties).map_err(|stall| bad_input(&stall.message))?;
+        let source: Arc<dyn Reader> = match &connector.spec.source {
+            Source::Kafka(source) => {
+                let kafka = kafka.clone().ok_or_else(|| bad_input("kafka: source.kafka needs a cluster"))?;
+                Arc::new(KafkaSource::new(connector, source, kafka, options, monitor.clone()))
+            }
+        };
+        let dead_letters = kafka.as_ref().and_then(|kafka| KafkaDeadLetters::new(connector, kafka));
+        let dead_letters = dead_letters.map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
+        Ok(Self { memory, monitor, source, sink: weirgate_connectors::sink(&connector.spec), dead_letters })
     }
 
     /// Tries every server and credential, and returns what is wrong.

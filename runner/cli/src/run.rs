@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
-use weirgate_connectors::kafka::{Ending, SourceOptions};
 use weirgate_crds::report::{Outcome, Phase, Reason, Stall};
 use weirgate_crds::spec::State;
 use weirgate_crds::syntax::Interval;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
 use weirgate_engine::delivery::{Delivery, Settings};
-use weirgate_engine::{Intake, MemoryPlan, Monitor, Part, deliver};
+use weirgate_engine::{Ending, Intake, MemoryPlan, Monitor, Part, SourceOptions, deliver};
 use weirgate_transform::Pipeline;
 
 use crate::logs::{self, LogFormat};

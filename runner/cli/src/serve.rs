@@ -10,9 +10,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::get;
 use axum::{Json, Router};
-use weirgate_connectors::kafka::KafkaSource;
 use weirgate_crds::report::{self, Phase};
-use weirgate_engine::Monitor;
+use weirgate_engine::{Monitor, Reader};
 
 use crate::metrics;
 use crate::parts::Parts;
@@ -20,7 +19,7 @@ use crate::parts::Parts;
 /// Far above the longest wait for any server, so that only a hang gets a pod restarted.
 const HUNG_AFTER: Duration = Duration::from_secs(180);
 
-type Served = State<(Arc<Monitor>, Arc<KafkaSource>)>;
+type Served = State<(Arc<Monitor>, Arc<dyn Reader>)>;
 
 pub async fn start(address: SocketAddr, parts: &Parts) -> std::io::Result<()> {
     let listener = tokio::net::TcpListener::bind(address).await?;

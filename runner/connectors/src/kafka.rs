@@ -10,8 +10,9 @@ mod source;
 mod sys;
 mod tokens;
 
+pub use client::Connection;
 pub use dead_letters::KafkaDeadLetters;
-pub use source::{Ending, KafkaSource, SourceOptions};
+pub use source::KafkaSource;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

@@ -15,6 +15,7 @@ mod document;
 mod driver;
 pub mod json;
 mod monitor;
+mod reader;
 mod record;
 mod sink;
 mod source;
@@ -25,6 +26,7 @@ pub use document::{Body, Document, Documents, Envelope, Outputs, OwnedHeader, Re
 pub use driver::deliver;
 pub use futures::future::BoxFuture;
 pub use monitor::{Monitor, Part, Worker};
+pub use reader::{Ending, Reader, SourceOptions};
 pub use record::{Batch, BatchBuilder, Header, Origin, Record, letter_header};
 pub use sink::{Attempt, DeadLetters, Letter, Outcome, Request, Sink};
 pub use source::{Claim, ClaimId, Commit, Event, Intake, Progress, Source};

@@ -4,7 +4,7 @@ mod format;
 mod id;
 
 use weirgate_crds::KafkaConnectorSpec;
-use weirgate_crds::spec::{Source, ValueFormat};
+use weirgate_crds::spec::ValueFormat;
 use weirgate_engine::{Body, Outputs, Record, RecordError, Stage, Transform};
 
 use id::Ids;
@@ -19,10 +19,9 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(spec: &KafkaConnectorSpec) -> Self {
-        let Source::Kafka(source) = &spec.source;
         Self {
-            format: source.value_format,
-            ids: Ids::new(&spec.id, source.key_format),
+            format: spec.source.value_format(),
+            ids: Ids::new(&spec.id, spec.source.key_format()),
             deletes_on_tombstone: spec.deletes_on_tombstone(),
             scratch: Vec::new(),
         }

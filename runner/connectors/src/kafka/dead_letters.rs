@@ -11,7 +11,6 @@ use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{BoxFuture, DeadLetters, Letter, letter_header};
 
-use super::KafkaSource;
 use super::client::{Client, Connection, Context, TIMEOUT, close_in_background};
 use super::sys::{self, Fault};
 
@@ -37,11 +36,11 @@ enum Contents {
 
 impl KafkaDeadLetters {
     /// `None` if the spec names no dead-letter topic.
-    pub fn new(connector: &KafkaConnector, source: &KafkaSource) -> Option<Self> {
+    pub fn new(connector: &KafkaConnector, connection: &Connection) -> Option<Self> {
         let metadata = &connector.metadata;
         Some(Self {
             topic: connector.spec.on_record_error.topic.clone()?.0,
-            connection: source.connection().clone(),
+            connection: connection.clone(),
             connector: metadata.namespace.iter().chain(&metadata.name).cloned().collect::<Vec<_>>().join("/"),
             producer: Mutex::new(None),
         })

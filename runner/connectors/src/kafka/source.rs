@@ -23,7 +23,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{self, Coordinates, StartFrom, TopicName};
-use weirgate_engine::{BoxFuture, ClaimId, Commit, Intake, MemoryPlan, Monitor, Source};
+use weirgate_engine::{BoxFuture, ClaimId, Commit, Ending, Intake, Monitor, Reader, Source, SourceOptions};
 
 use super::client::Connection;
 use super::cluster::Cluster;
@@ -32,23 +32,6 @@ use super::observer::Observer;
 use holdings::Holdings;
 use replay::Replay;
 use session::Session;
-
-#[derive(Clone)]
-pub struct SourceOptions {
-    pub memory: MemoryPlan,
-    /// Names the run that `until.maxRecords` counts for, and keeps its count once it is complete.
-    pub run_id: Option<String>,
-}
-
-/// How reading ended.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Ending {
-    Stopped,
-    /// `until` was met.
-    Complete,
-    /// A finite run met a record that it cannot get past.
-    Halted(Stall),
-}
 
 pub struct KafkaSource {
     shared: Arc<Shared>,
@@ -59,6 +42,7 @@ pub struct KafkaSource {
 
 struct Shared {
     spec: spec::KafkaConnectorSpec,
+    source: spec::KafkaSource,
     spec_hash: String,
     options: SourceOptions,
     cluster: Arc<Cluster>,
@@ -78,81 +62,34 @@ enum Command {
 
 impl KafkaSource {
     /// Makes no connection yet.
-    pub fn new(connector: &KafkaConnector, options: SourceOptions, monitor: Arc<Monitor>) -> Self {
+    pub fn new(
+        connector: &KafkaConnector,
+        source: &spec::KafkaSource,
+        connection: Connection,
+        options: SourceOptions,
+        monitor: Arc<Monitor>,
+    ) -> Self {
         let spec = connector.spec.clone();
-        let spec::Source::Kafka(source) = &spec.source;
         let group = source.group_id.clone().or(connector.metadata.name.clone()).unwrap_or_default();
         let spec_hash = spec.hash();
-        let connection = Connection::new(&spec.kafka, &spec_hash);
         let cluster = Arc::new(Cluster::new(connection, source.clone(), group, spec.on_record_error.topic.clone()));
         let first_offsets =
             (source.start_from == StartFrom::Latest || spec.replay.is_some()).then_some(source.start_from);
         let observer = Observer::new(cluster.clone(), monitor.clone(), first_offsets);
         let replay = spec.replay.clone().map(Replay::new);
         let (commands, inbox) = channel();
-        let shared =
-            Shared { spec_hash, spec, options, cluster, observer, replay, holdings: Mutex::default(), monitor };
+        let shared = Shared {
+            spec_hash,
+            spec,
+            source: source.clone(),
+            options,
+            cluster,
+            observer,
+            replay,
+            holdings: Mutex::default(),
+            monitor,
+        };
         Self { shared: Arc::new(shared), commands, inbox: Mutex::new(Some(inbox)) }
-    }
-
-    pub(super) fn connection(&self) -> &Connection {
-        &self.shared.cluster.connection
-    }
-
-    /// What can be told about `kafka.properties` offline.
-    pub fn check_properties(&self) -> Result<(), Stall> {
-        self.shared.cluster.connection.check_properties()
-    }
-
-    /// Tries the brokers, the credentials, the topics and the group, and changes nothing.
-    pub async fn check(&self) -> Result<(), Stall> {
-        self.blocking(|shared| {
-            let topics = shared.cluster.topics()?;
-            let spec::Source::Kafka(source) = &shared.spec.source;
-            // The topics of a pattern may come later.
-            let may_wait = |fault: &Stall| fault.reason == Reason::TopicMissing && source.topic_pattern.is_some();
-            topics.fault.filter(|fault| !may_wait(fault)).map_or(Ok(()), Err)?;
-            shared.cluster.members()?;
-            shared.replay.iter().try_for_each(|replay| replay.check(&shared.cluster))
-        })
-        .await
-    }
-
-    /// Keeps the report's lag up to date from now on.
-    pub fn start_observing(&self) {
-        let shared = self.shared.clone();
-        std::thread::spawn(move || shared.observer.watch_forever());
-    }
-
-    /// Brings the report's lag up to date at once.
-    pub async fn observe(&self) -> Result<(), Stall> {
-        self.blocking(|shared| shared.observer.observe().map(drop)).await
-    }
-
-    /// Where a replay to this time would put each partition.
-    pub async fn offsets_at(&self, unix_ms: i64) -> Result<Vec<Coordinates>, Stall> {
-        self.blocking(move |shared| {
-            let partitions = shared.cluster.topics()?.partitions();
-            let offsets = shared.cluster.offsets_at(&partitions, unix_ms)?;
-            let place = |((topic, partition), offset): (super::PartitionKey, i64)| Coordinates {
-                topic: TopicName(topic.to_string()),
-                partition,
-                offset,
-            };
-            Ok(partitions.into_iter().zip(offsets).map(place).collect())
-        })
-        .await
-    }
-
-    /// Joins the group and reads, until `stop` or the spec's `until`. It can be started once.
-    pub fn start_reading(&self, intake: Intake) -> JoinHandle<Ending> {
-        let (shared, inbox) = (self.shared.clone(), lock(&self.inbox).take());
-        spawn_blocking(move || inbox.map_or(Ending::Stopped, |inbox| Session::new(shared, intake, inbox).run()))
-    }
-
-    /// Has the reader drain, commit and leave.
-    pub fn stop(&self) {
-        self.tell(Command::Stop);
     }
 
     fn tell(&self, command: Command) {
@@ -167,6 +104,52 @@ impl KafkaSource {
         let shared = self.shared.clone();
         let done = spawn_blocking(move || work(&shared)).await;
         done.unwrap_or_else(|_| Err(Stall::new(Reason::KafkaUnreachable, "the runner is shutting down")))
+    }
+}
+
+impl Reader for KafkaSource {
+    /// Tries the brokers, the credentials, the topics and the group, and changes nothing.
+    fn check(&self) -> BoxFuture<'_, Result<(), Stall>> {
+        Box::pin(self.blocking(|shared| {
+            let topics = shared.cluster.topics()?;
+            // The topics of a pattern may come later.
+            let may_wait =
+                |fault: &Stall| fault.reason == Reason::TopicMissing && shared.source.topic_pattern.is_some();
+            topics.fault.filter(|fault| !may_wait(fault)).map_or(Ok(()), Err)?;
+            shared.cluster.members()?;
+            shared.replay.iter().try_for_each(|replay| replay.check(&shared.cluster))
+        }))
+    }
+
+    fn start_observing(&self) {
+        let shared = self.shared.clone();
+        std::thread::spawn(move || shared.observer.watch_forever());
+    }
+
+    fn observe(&self) -> BoxFuture<'_, Result<(), Stall>> {
+        Box::pin(self.blocking(|shared| shared.observer.observe().map(drop)))
+    }
+
+    fn offsets_at(&self, unix_ms: i64) -> BoxFuture<'_, Result<Vec<Coordinates>, Stall>> {
+        Box::pin(self.blocking(move |shared| {
+            let partitions = shared.cluster.topics()?.partitions();
+            let offsets = shared.cluster.offsets_at(&partitions, unix_ms)?;
+            let place = |((topic, partition), offset): (super::PartitionKey, i64)| Coordinates {
+                topic: TopicName(topic.to_string()),
+                partition,
+                offset,
+            };
+            Ok(partitions.into_iter().zip(offsets).map(place).collect())
+        }))
+    }
+
+    fn start_reading(&self, intake: Intake) -> JoinHandle<Ending> {
+        let (shared, inbox) = (self.shared.clone(), lock(&self.inbox).take());
+        spawn_blocking(move || inbox.map_or(Ending::Stopped, |inbox| Session::new(shared, intake, inbox).run()))
+    }
+
+    fn stop(&self) {
+        self.tell(Command::Stop);
     }
 }
 

@@ -38,6 +38,7 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
     let es = |fields: Value| json!({"sink": {"elasticsearch": fields}});
     let keyed = |fields: Value| json!({"id": {"from": "key"}, "sink": {"elasticsearch": fields}});
     let bad = [
+        json!({"kafka": null}),
         json!({"kafka": {"properties": {"plugin.library.paths": "x"}}}),
         json!({"kafka": {"sasl": {"mechanism": "PLAIN", "username": secret}}}),
         json!({"kafka": {"sasl": {"mechanism": "OAUTHBEARER", "username": secret, "password": secret}}}),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use weirgate_crds::report::{Loss, Stall};
-use weirgate_crds::spec::{self, Source};
+use weirgate_crds::spec;
 use weirgate_engine::{Claim, ClaimId, Commit, Event, Intake};
 
 use super::Shared;
@@ -60,7 +60,6 @@ impl Claims {
 
     fn claim(&mut self, Start { key, offset, mut checkpoint, .. }: Start) {
         let spec = &self.shared.spec;
-        let Source::Kafka(source) = &spec.source;
         // A paused runner leaves the count as it is, for the run to go on from.
         if spec.state == spec::State::Running {
             checkpoint.run = spec.until.as_ref().and_then(|until| until.max_records).map(|_| {
@@ -71,7 +70,7 @@ impl Claims {
         self.last_id += 1;
         let id = ClaimId(self.last_id);
         let partition = Partition {
-            claim: Claim { id, topic: key.0.clone(), partition: key.1, redrive: source.redrive },
+            claim: Claim { id, topic: key.0.clone(), partition: key.1, redrive: self.shared.source.redrive },
             topic_id: checkpoint.topic_id.clone().unwrap_or_default(),
             state: State::Reading,
             next: offset,
