@@ -2615,22 +2615,24 @@ spec:
                     type: string
                 type: object
             required:
-            - kafka
             - sink
             - source
             type: object
             x-kubernetes-validations:
+            - fieldPath: .kafka
+              message: source.kafka needs a cluster; set kafka.bootstrapServers
+              rule: has(self.kafka) || !has(self.source.kafka)
             - fieldPath: .kafka.properties
               message: "only these properties may be set: broker.address.family, client.dns.lookup, client.id, client.rack, connections.max.idle.ms, fetch.max.bytes, fetch.min.bytes, fetch.wait.max.ms, heartbeat.interval.ms, max.partition.fetch.bytes, max.poll.interval.ms, reconnect.backoff.max.ms, reconnect.backoff.ms, session.timeout.ms, socket.connection.setup.timeout.ms, socket.receive.buffer.bytes, socket.send.buffer.bytes, socket.timeout.ms, ssl.cipher.suites, topic.metadata.refresh.interval.ms"
-              rule: "!has(self.kafka.properties) || self.kafka.properties.all(name, name in [\"broker.address.family\", \"client.dns.lookup\", \"client.id\", \"client.rack\", \"connections.max.idle.ms\", \"fetch.max.bytes\", \"fetch.min.bytes\", \"fetch.wait.max.ms\", \"heartbeat.interval.ms\", \"max.partition.fetch.bytes\", \"max.poll.interval.ms\", \"reconnect.backoff.max.ms\", \"reconnect.backoff.ms\", \"session.timeout.ms\", \"socket.connection.setup.timeout.ms\", \"socket.receive.buffer.bytes\", \"socket.send.buffer.bytes\", \"socket.timeout.ms\", \"ssl.cipher.suites\", \"topic.metadata.refresh.interval.ms\"])"
+              rule: "!has(self.kafka) || !has(self.kafka.properties) || self.kafka.properties.all(name, name in [\"broker.address.family\", \"client.dns.lookup\", \"client.id\", \"client.rack\", \"connections.max.idle.ms\", \"fetch.max.bytes\", \"fetch.min.bytes\", \"fetch.wait.max.ms\", \"heartbeat.interval.ms\", \"max.partition.fetch.bytes\", \"max.poll.interval.ms\", \"reconnect.backoff.max.ms\", \"reconnect.backoff.ms\", \"session.timeout.ms\", \"socket.connection.setup.timeout.ms\", \"socket.receive.buffer.bytes\", \"socket.send.buffer.bytes\", \"socket.timeout.ms\", \"ssl.cipher.suites\", \"topic.metadata.refresh.interval.ms\"])"
             - fieldPath: .kafka.sasl
               message: >-
                 PLAIN and SCRAM take username and password, OAUTHBEARER takes oauth,
                 AWS_MSK_IAM takes aws, and none takes another's fields
-              rule: "!has(self.kafka.sasl) || [self.kafka.sasl].all(s, has(s.oauth) == (s.mechanism == 'OAUTHBEARER') && has(s.aws) == (s.mechanism == 'AWS_MSK_IAM') && has(s.username) == !(has(s.oauth) || has(s.aws)) && has(s.password) == has(s.username))"
+              rule: "!has(self.kafka) || !has(self.kafka.sasl) || [self.kafka.sasl].all(s, has(s.oauth) == (s.mechanism == 'OAUTHBEARER') && has(s.aws) == (s.mechanism == 'AWS_MSK_IAM') && has(s.username) == !(has(s.oauth) || has(s.aws)) && has(s.password) == has(s.username))"
             - fieldPath: .kafka.sasl.mechanism
               message: "MSK takes IAM only over TLS; add kafka.tls: {}"
-              rule: "!has(self.kafka.sasl) || !has(self.kafka.sasl.aws) || has(self.kafka.tls)"
+              rule: "!has(self.kafka) || !has(self.kafka.sasl) || !has(self.kafka.sasl.aws) || has(self.kafka.tls)"
             - fieldPath: .source.kafka
               message: set exactly one of topics and topicPattern
               rule: "!has(self.source.kafka) || has(self.source.kafka.topics) != has(self.source.kafka.topicPattern)"
