@@ -2,6 +2,7 @@
 
 mod credential;
 mod delivery;
+mod format;
 mod http;
 mod kafka;
 mod pod;
@@ -10,6 +11,7 @@ mod source;
 
 pub use credential::*;
 pub use delivery::*;
+pub use format::*;
 pub use http::*;
 pub use kafka::*;
 pub use pod::*;

@@ -2,6 +2,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Format;
 use crate::syntax::{Parsed, TopicPattern};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -25,13 +26,13 @@ impl Source {
     }
 
     /// The format of the keys that this source hands on.
-    pub fn key_format(&self) -> KeyFormat {
-        self.kafka().map_or(KeyFormat::String, |source| source.key_format)
+    pub fn key_format(&self) -> Format {
+        self.kafka().map_or(Format::String, |source| source.key_format)
     }
 
     /// The format of the values that this source hands on.
-    pub fn value_format(&self) -> ValueFormat {
-        self.kafka().map_or(ValueFormat::Json, |source| source.value_format)
+    pub fn value_format(&self) -> Format {
+        self.kafka().map_or(Format::Json, |source| source.value_format)
     }
 }
 
@@ -55,14 +56,14 @@ pub struct KafkaSource {
     /// beginning.
     #[serde(default)]
     pub start_from: StartFrom,
-    /// How a key becomes an id: `string` as it is, `json` as the string or number that it holds,
-    /// `bytes` in URL-safe Base64.
-    #[serde(default)]
-    pub key_format: KeyFormat,
+    /// How a key becomes an id: `string` as it is, `bytes` in URL-safe Base64. With `json`, a
+    /// scalar or a struct of one gives its text, and any other key its JSON with sorted names.
+    #[serde(default = "Format::of_keys")]
+    pub key_format: Format,
     /// How a value becomes a document: `json` as it is, `string` as `{"message": text}`, `bytes`
     /// as `{"data": Base64}`.
     #[serde(default)]
-    pub value_format: ValueFormat,
+    pub value_format: Format,
     /// For topics of dead letters: ids and index names come from each record's first origin, so
     /// that it lands where it would have. Not for ids from keys or fields.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -79,24 +80,6 @@ pub enum StartFrom {
     #[default]
     Earliest,
     Latest,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum KeyFormat {
-    #[default]
-    String,
-    Json,
-    Bytes,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum ValueFormat {
-    #[default]
-    Json,
-    String,
-    Bytes,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

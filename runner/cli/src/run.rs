@@ -13,7 +13,7 @@ use weirgate_crds::syntax::Interval;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
 use weirgate_engine::delivery::{Delivery, Settings};
 use weirgate_engine::{Ending, Intake, MemoryPlan, Monitor, Part, SourceOptions, deliver};
-use weirgate_transform::Pipeline;
+use weirgate_transform::{Formats, Pipeline};
 
 use crate::logs::{self, LogFormat};
 use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
@@ -186,7 +186,7 @@ async fn deliver_until_source_ends(
         drain_timeout,
         seed: fastrand::u64(..),
     });
-    let (intake, events) = Intake::new(Box::new(Pipeline::new(spec)), parts.monitor.budget.clone());
+    let (intake, events) = Intake::new(Box::new(Pipeline::new(spec, Formats::new(spec))), parts.monitor.budget.clone());
     let reading = parts.source.start_reading(intake);
     deliver(delivery, events, &*parts.source, &*parts.sink, parts.dead_letters.as_deref(), &parts.monitor).await;
     reading.await.map_err(|error| Failure::Other(format!("the source failed: {error}")))

@@ -4,13 +4,30 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use weirgate_crds::report::Stall;
+
 use crate::budget::Reservation;
 use crate::{Batch, Budget, Header, Record};
 
 /// Turns a record into any number of documents.
 pub trait Transform: Send {
     /// Pushing nothing drops the record by rule. On an error, whatever was pushed is discarded.
-    fn apply(&mut self, record: Record<'_>, outputs: &mut Outputs) -> Result<(), RecordError>;
+    fn apply(&mut self, record: Record<'_>, outputs: &mut Outputs) -> Result<(), Setback>;
+}
+
+/// Why a record gave no documents.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Setback {
+    Bad(RecordError),
+    /// Something that the record needs has not come yet, and the stall says why if it is overdue.
+    /// The same record is offered again shortly, unless its partition has moved on.
+    Wait(Option<Stall>),
+}
+
+impl From<RecordError> for Setback {
+    fn from(error: RecordError) -> Self {
+        Self::Bad(error)
+    }
 }
 
 /// Why a record can never be delivered as it is.
@@ -145,8 +162,22 @@ pub struct Documents {
     _reservation: Reservation,
 }
 
+/// The end of a batch, which is still to be transformed.
+pub struct Rest {
+    pub batch: Batch,
+    pub stall: Option<Stall>,
+}
+
 impl Documents {
-    pub fn prepare(serial: u64, batch: Batch, transform: &mut dyn Transform, budget: &Budget) -> Self {
+    /// Stops early at a record that must wait, or once the documents have grown large.
+    pub fn prepare(
+        serial: u64,
+        mut batch: Batch,
+        transform: &mut dyn Transform,
+        budget: &Budget,
+    ) -> (Self, Option<Rest>) {
+        // Small records can swell, and the budget can only hold back what is not yet made.
+        const FULL_BYTES: usize = 1024 * 1024;
         // What delivery itself keeps, per batch and per record, and the text of an error.
         const BATCH_OVERHEAD: usize = 512;
         const RECORD_OVERHEAD: usize = 32;
@@ -154,14 +185,26 @@ impl Documents {
 
         let mut outputs = Outputs { entries: Vec::with_capacity(batch.len()), ..Outputs::default() };
         let mut rejected = Vec::new();
+        let mut stop = None;
         for index in 0..batch.len() {
+            if outputs.bodies.len() + outputs.ids.len() + outputs.envelope_memory > FULL_BYTES {
+                stop = Some((index, None));
+                break;
+            }
             outputs.record = index as u32;
             let before = outputs.entries.len();
-            if let Err(error) = transform.apply(batch.record(index), &mut outputs) {
+            if let Err(setback) = transform.apply(batch.record(index), &mut outputs) {
                 outputs.entries.truncate(before);
-                rejected.push((index as u32, error));
+                match setback {
+                    Setback::Bad(error) => rejected.push((index as u32, error)),
+                    Setback::Wait(stall) => {
+                        stop = Some((index, stall));
+                        break;
+                    }
+                }
             }
         }
+        let rest = stop.map(|(index, stall)| Rest { batch: batch.split_off(index), stall });
         let memory = batch.memory()
             + outputs.ids.capacity()
             + outputs.bodies.capacity()
@@ -170,7 +213,7 @@ impl Documents {
             + batch.len() * RECORD_OVERHEAD
             + rejected.len() * ERROR_OVERHEAD
             + BATCH_OVERHEAD;
-        Self { serial, batch, rejected, outputs, _reservation: budget.reserve(memory) }
+        (Self { serial, batch, rejected, outputs, _reservation: budget.reserve(memory) }, rest)
     }
 
     pub fn rejected(&self) -> impl Iterator<Item = &RecordError> {

@@ -13,6 +13,7 @@ mod budget;
 pub mod delivery;
 mod document;
 mod driver;
+mod intake;
 pub mod json;
 mod monitor;
 mod reader;
@@ -22,11 +23,14 @@ mod source;
 pub mod template;
 
 pub use budget::{Budget, MemoryPlan};
-pub use document::{Body, Document, Documents, Envelope, Outputs, OwnedHeader, RecordError, Stage, Transform};
+pub use document::{
+    Body, Document, Documents, Envelope, Outputs, OwnedHeader, RecordError, Rest, Setback, Stage, Transform,
+};
 pub use driver::deliver;
 pub use futures::future::BoxFuture;
+pub use intake::Intake;
 pub use monitor::{Monitor, Part, Worker};
 pub use reader::{Ending, Reader, SourceOptions};
 pub use record::{Batch, BatchBuilder, Header, Origin, Record, letter_header};
 pub use sink::{Attempt, DeadLetters, Letter, Outcome, Request, Sink};
-pub use source::{Claim, ClaimId, Commit, Event, Intake, Progress, Source};
+pub use source::{Claim, ClaimId, Commit, Event, Progress, Source};

@@ -70,6 +70,21 @@ impl Batch {
         Record { batch: self, slot: &self.slots[index] }
     }
 
+    /// Takes away the records from `index` on, of which there is at least one.
+    pub(crate) fn split_off(&mut self, index: usize) -> Self {
+        let Slot { start, offset, .. } = self.slots[index];
+        let front = self.bytes.drain(..start as usize).collect();
+        let mut slots = self.slots.split_off(index);
+        slots.iter_mut().for_each(|slot| slot.start -= start);
+        self.slots.shrink_to_fit();
+        Self {
+            claim: self.claim.clone(),
+            resume_at: std::mem::replace(&mut self.resume_at, offset),
+            bytes: std::mem::replace(&mut self.bytes, front),
+            slots,
+        }
+    }
+
     pub(crate) fn memory(&self) -> usize {
         self.bytes.capacity() + self.slots.capacity() * size_of::<Slot>()
     }

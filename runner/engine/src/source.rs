@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use weirgate_crds::report::Stall;
 
-use crate::{Batch, BoxFuture, Budget, Documents, Transform};
+use crate::{BoxFuture, Documents};
 
 /// Never reused: a partition that comes back is a new claim, so nothing late can touch it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -55,7 +54,7 @@ pub struct Progress {
     pub flooded: bool,
 }
 
-/// What delivery asks of a source. Records flow the other way, through an [`Intake`].
+/// What delivery asks of a source. Records flow the other way, through an [`crate::Intake`].
 pub trait Source {
     /// Stores positions. It may succeed only if the source held every one of the claims throughout,
     /// since delivery takes success as proof that nobody else is writing them. Calls never overlap.
@@ -66,37 +65,4 @@ pub trait Source {
 
     /// Answers [`Event::Revoking`]: others may have these claims now.
     fn release(&self, claims: Vec<ClaimId>);
-}
-
-/// A source's way in. It transforms records on the source's own thread. Delivery ends when it is
-/// dropped.
-pub struct Intake {
-    transform: Box<dyn Transform>,
-    budget: Budget,
-    events: UnboundedSender<Event>,
-    batches: u64,
-}
-
-impl Intake {
-    /// The channel has no bound of its own, since the budget covers what is in it.
-    pub fn new(transform: Box<dyn Transform>, budget: Budget) -> (Self, UnboundedReceiver<Event>) {
-        let (events, receiver) = unbounded_channel();
-        (Self { transform, budget, events, batches: 0 }, receiver)
-    }
-
-    /// To be asked for room before each batch.
-    pub fn budget(&self) -> &Budget {
-        &self.budget
-    }
-
-    pub fn push(&mut self, batch: Batch) {
-        self.batches += 1;
-        let documents = Documents::prepare(self.batches, batch, self.transform.as_mut(), &self.budget);
-        self.tell(Event::Read(documents));
-    }
-
-    pub fn tell(&self, event: Event) {
-        // With delivery gone the process is ending, and what was not delivered stays uncommitted.
-        let _ = self.events.send(event);
-    }
 }

@@ -1,61 +1,142 @@
-//! A record's value as one line of JSON.
+//! Keys and values as JSON text.
+//!
+//! A format is a file with a [`Decoder`], a member of [`Format`], and an arm in `decoder`.
 
-use std::io::Write;
+mod key_id;
+mod plain;
 
-use base64::display::Base64Display;
-use base64::prelude::BASE64_STANDARD;
-use weirgate_crds::spec::ValueFormat;
-use weirgate_engine::{Body, RecordError, Stage, json};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
+use weirgate_crds::KafkaConnectorSpec;
+use weirgate_crds::spec::Format;
+use weirgate_engine::{Body, Record, RecordError, Setback, Stage};
 
-/// Also finds the field that `keys` lead to, since one pass over the text can do both.
-pub fn decode<'a>(
-    format: ValueFormat,
-    value: &'a [u8],
-    keys: &[String],
-    scratch: &'a mut Vec<u8>,
-) -> Result<(Body<'a>, Option<&'a str>), RecordError> {
-    scratch.clear();
+pub use key_id::push_id;
+pub use plain::Json;
+
+/// Reads one format. It runs on the source's thread, so it never waits for a server.
+pub trait Decoder: Send {
+    /// Appends one valid JSON value, on one line. A value that comes out as `null` is a tombstone.
+    fn decode(&mut self, input: Encoded<'_>, json: &mut Vec<u8>) -> Result<(), Setback>;
+}
+
+/// A key or a value that is not null.
+#[derive(Clone, Copy)]
+pub struct Encoded<'a> {
+    pub bytes: &'a [u8],
+    pub side: Side,
+    pub record: Record<'a>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    Key,
+    Value,
+}
+
+impl Side {
+    /// `fault` goes on from "the key" or "the value", and quotes nothing from it.
+    pub fn error(self, fault: impl std::fmt::Display) -> RecordError {
+        let name = self.name();
+        RecordError::new(Stage::Format, format!("the {name} {fault}; check source.kafka.{name}Format"))
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Key => "key",
+            Self::Value => "value",
+        }
+    }
+}
+
+/// In two halves, so that a record's key and its value can be held at once.
+pub struct Formats {
+    pub keys: Keys,
+    pub values: Values,
+}
+
+impl Formats {
+    pub fn new(spec: &KafkaConnectorSpec) -> Self {
+        let (key, value) = (spec.source.key_format(), spec.source.value_format());
+        Self {
+            keys: Keys { format: key, decoder: decoder(key), json: Vec::new() },
+            values: Values { format: value, decoder: decoder(value), json: Vec::new() },
+        }
+    }
+}
+
+fn decoder(format: Format) -> Box<dyn Decoder> {
     match format {
-        ValueFormat::Json => return decode_json(value, keys, scratch),
-        ValueFormat::String => {
-            scratch.extend_from_slice(br#"{"message":"#);
-            json::push_string(scratch, text(value)?);
-        }
-        ValueFormat::Bytes => {
-            scratch.extend_from_slice(br#"{"data":"#);
-            write!(scratch, "\"{}\"", Base64Display::new(value, &BASE64_STANDARD)).expect("a Vec takes any write");
-        }
+        Format::Json => Box::new(plain::Json),
+        Format::String => Box::new(plain::Text),
+        Format::Bytes => Box::new(plain::Bytes),
     }
-    scratch.push(b'}');
-    let field = if keys.is_empty() { None } else { find(scratch, keys)? };
-    Ok((Body::Json(scratch), field))
 }
 
-fn decode_json<'a>(
-    value: &'a [u8],
-    keys: &[String],
-    scratch: &'a mut Vec<u8>,
-) -> Result<(Body<'a>, Option<&'a str>), RecordError> {
-    let json = text(value)?.trim_start_matches('\u{feff}').as_bytes();
-    let field = find(json, keys)?;
-    if json.len() == value.len() && memchr::memchr2(b'\n', b'\r', json).is_none() {
-        return Ok((Body::Original, field));
+pub struct Values {
+    format: Format,
+    decoder: Box<dyn Decoder>,
+    json: Vec<u8>,
+}
+
+/// A value, and the text of the field that was asked for.
+pub type Decoded<'a> = (Body<'a>, Option<&'a str>);
+
+impl Values {
+    /// `None` for a tombstone. Also finds the field that `path` leads to, since for plain JSON one
+    /// pass over the text does both.
+    #[inline]
+    pub fn decode<'a>(&'a mut self, record: Record<'a>, path: &[String]) -> Result<Option<Decoded<'a>>, Setback> {
+        let Some(bytes) = record.value() else {
+            let summary = "this dead letter was too large to keep its value; replay the original record";
+            return if record.is_truncated_letter() {
+                Err(RecordError::new(Stage::Format, summary).into())
+            } else {
+                Ok(None)
+            };
+        };
+        self.json.clear();
+        if self.format == Format::Json {
+            return Ok(Some(plain::read_json(bytes, Side::Value, path, &mut self.json)?));
+        }
+        self.decoder.decode(Encoded { bytes, side: Side::Value, record }, &mut self.json)?;
+        if self.json == b"null" {
+            return Ok(None);
+        }
+        let field = if path.is_empty() { None } else { plain::find(&self.json, Side::Value, path)? };
+        Ok(Some((Body::Json(&self.json), field)))
     }
-    // In valid JSON a line break is only ever white space. Left in, it would end a bulk line.
-    scratch.extend(json.trim_ascii().iter().map(|byte| if matches!(byte, b'\n' | b'\r') { b' ' } else { *byte }));
-    Ok((Body::Json(scratch), field))
 }
 
-fn text(value: &[u8]) -> Result<&str, RecordError> {
-    simdutf8::basic::from_utf8(value)
-        .map_err(|_| RecordError::new(Stage::Format, "the value is not UTF-8 text; check source.kafka.valueFormat"))
+/// A key is decoded only when something asks for it.
+pub struct Keys {
+    format: Format,
+    decoder: Box<dyn Decoder>,
+    json: Vec<u8>,
 }
 
-fn find<'a>(json: &'a [u8], keys: &[String]) -> Result<Option<&'a str>, RecordError> {
-    json::field(json, keys).map_err(|error| {
-        RecordError::new(
-            Stage::Format,
-            format!("the value is not valid JSON ({error}); check source.kafka.valueFormat"),
-        )
-    })
+impl Keys {
+    /// The key as JSON text, or `None` if the record has none.
+    pub fn decode(&mut self, record: Record<'_>) -> Result<Option<&str>, Setback> {
+        let Some(bytes) = record.key() else { return Ok(None) };
+        self.json.clear();
+        self.decoder.decode(Encoded { bytes, side: Side::Key, record }, &mut self.json)?;
+        Ok(Some(plain::text(&self.json, Side::Key)?))
+    }
+
+    /// Appends the id that the record's key stands for.
+    #[inline]
+    pub fn push_id(&mut self, record: Record<'_>, id: &mut String) -> Result<(), Setback> {
+        let fail = |fault: &str| RecordError::new(Stage::Id, format!("no id can be made: {fault}"));
+        let key = record.key().filter(|key| !key.is_empty()).ok_or_else(|| fail("the record has no key"))?;
+        match self.format {
+            Format::String => {
+                let fault = "the key is not UTF-8 text; check source.kafka.keyFormat";
+                id.push_str(str::from_utf8(key).map_err(|_| fail(fault))?);
+            }
+            Format::Bytes => BASE64_URL_SAFE_NO_PAD.encode_string(key, id),
+            _ => push_id(self.decode(record)?.unwrap_or_default(), id).map_err(fail)?,
+        }
+        Ok(())
+    }
 }

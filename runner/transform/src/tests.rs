@@ -9,11 +9,12 @@ fn run(formats: &str, id: &str, key: Option<&[u8]>, value: Option<&[u8]>) -> Res
          kafka: {{bootstrapServers: k}}, source: {{kafka: {{topics: [t], {formats}}}}}, \
          sink: {{elasticsearch: {{url: 'http://s', index: i}}}}}}}}"
     );
-    let mut pipeline = Pipeline::new(&weirgate_crds::manifest::parse(&manifest).unwrap()[0].spec);
+    let spec = &weirgate_crds::manifest::parse(&manifest).unwrap()[0].spec;
+    let mut pipeline = Pipeline::new(spec, Formats::new(spec));
     let mut builder = BatchBuilder::default();
     builder.push(7, 1_700_000_000_000, key, value, std::iter::empty());
     let batch = builder.finish(Claim { id: ClaimId(1), topic: "t".into(), partition: 2, redrive: false }, 8);
-    let documents = Documents::prepare(1, batch, &mut pipeline, &Budget::new(0));
+    let (documents, _) = Documents::prepare(1, batch, &mut pipeline, &Budget::new(0));
     if let Some(error) = documents.rejected().next() {
         return Err(error.summary.clone());
     }
@@ -69,7 +70,6 @@ fn a_record_that_cannot_give_an_id_is_a_bad_record() {
         ("", "from: key, prefix: p", &b""[..]),
         ("", "from: key", b"\xff"),
         ("keyFormat: json", "from: key", b"{}"),
-        ("keyFormat: json", "from: key", b"word"),
         ("", "from: field, field: missing", b"k"),
         ("", "from: field, field: empty", b"k"),
         ("", "from: field, field: nothing", b"k"),

@@ -33,7 +33,7 @@ impl Bench {
         }
         let batch = builder.finish(Claim { id: CLAIM, topic: "t".into(), partition: 0, redrive: false }, self.next);
         self.delivery
-            .handle(Event::Read(Documents::prepare(self.next as u64, batch, &mut ByKind, &Budget::new(0))), self.now);
+            .handle(Event::Read(Documents::prepare(self.next as u64, batch, &mut ByKind, &Budget::new(0)).0), self.now);
     }
 
     fn after(&mut self, milliseconds: u64) -> Option<Action> {

@@ -103,10 +103,12 @@ impl Reader {
 
     /// Reads for about `turn`. Returns false at once if there is nothing to read from.
     pub fn read(&mut self, turn: Duration, mut limits: Limits) -> bool {
-        if self.full_since.is_some() && !self.wait_for_room(turn) {
+        if (self.full_since.is_some() || self.intake.holds_records()) && !self.wait_for_room(turn) {
             return true;
         }
-        let Some(client) = self.fetcher.as_ref().map(Fetcher::client) else { return false };
+        let Some(client) = self.fetcher.as_ref().filter(|_| limits.records > 0).map(Fetcher::client) else {
+            return false;
+        };
         let Some(inbox) = Inbox::of(client.native()) else { return false };
         let deadline = Instant::now() + turn;
         let mut polled = None;
@@ -165,7 +167,7 @@ impl Reader {
         // One record stands for its batch, since librdkafka allocates to show headers.
         let header_bytes = first.headers().map(|(name, value)| name.len() + value.map_or(0, <[u8]>::len)).sum();
         self.fetcher.take_if(|_| self.fetch_size.note_headers(header_bytes));
-        let may_go_on = may_go_on && self.fetcher.is_some() && self.intake.budget().wait_for_room(Duration::ZERO);
+        let may_go_on = may_go_on && self.fetcher.is_some() && self.intake.has_room();
         let mut next;
         let mut message = first;
         let left_over = loop {
@@ -254,11 +256,14 @@ impl Reader {
 
     fn wait_for_room(&mut self, patience: Duration) -> bool {
         let started = Instant::now();
-        if self.full_since.is_none() && self.intake.budget().wait_for_room(Duration::ZERO) {
+        if self.full_since.is_none() && self.intake.has_room() {
             return true;
         }
-        let has_room = self.intake.budget().wait_for_room(patience);
-        self.shared.monitor.note_wait_for_sink(started.elapsed());
+        let is_sink_behind = !self.shared.monitor.budget.wait_for_room(Duration::ZERO);
+        let has_room = self.intake.wait_for_room(patience);
+        if is_sink_behind {
+            self.shared.monitor.note_wait_for_sink(started.elapsed());
+        }
         (self.active_at, self.starved_at) = (Instant::now(), None);
         self.full_since = (!has_room).then(|| self.full_since.unwrap_or(started));
         if self.full_since.is_some_and(|since| since.elapsed() > KEEP_PREFETCH_FOR) {

@@ -116,7 +116,7 @@ impl Session {
             if let Some(ending) = self.ending(member, limits) {
                 return Some(ending);
             }
-            let has_read = !is_paused && limits.records > 0 && self.claims.reader.read(TURN, limits);
+            let has_read = !is_paused && self.claims.reader.read(TURN, limits);
             patience = if has_read { Duration::ZERO } else { TURN };
         }
     }
@@ -219,7 +219,7 @@ impl Session {
     fn publish(&self, phase: Phase, stall: Option<Stall>) {
         let partitions = &self.claims.reader.partitions;
         self.shared.monitor.update(|report| (report.phase, report.assigned) = (phase, partitions.len()));
-        let setback = self.setback.iter().map(|(stall, _)| stall.clone());
+        let setback = self.setback.iter().map(|(stall, _)| stall).chain(self.claims.reader.intake.stall()).cloned();
         let stalls = stall.into_iter().chain(setback).chain(partitions.values().filter_map(Partition::stall).take(4));
         self.shared.monitor.set_stalls(Part::Source, stalls);
     }

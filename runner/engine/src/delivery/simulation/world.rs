@@ -26,10 +26,10 @@ mod kind {
 pub struct ByKind;
 
 impl Transform for ByKind {
-    fn apply(&mut self, record: Record<'_>, outputs: &mut Outputs) -> Result<(), RecordError> {
+    fn apply(&mut self, record: Record<'_>, outputs: &mut Outputs) -> Result<(), crate::Setback> {
         let id = str::from_utf8(record.key().unwrap()).unwrap();
         match record.value().unwrap()[0] {
-            kind::MALFORMED => return Err(RecordError::new(Stage::Format, "malformed")),
+            kind::MALFORMED => return Err(RecordError::new(Stage::Format, "malformed").into()),
             kind::DROP => {}
             kind::DELETE => outputs.push(Some(id), Body::Delete),
             kind::FAN_OUT => {
@@ -151,7 +151,7 @@ impl World {
             .builder
             .finish(Claim { id, topic: "t".into(), partition: partition as i32, redrive: false }, resume_at);
         self.serial += 1;
-        (Documents::prepare(self.serial, batch, &mut ByKind, budget), next + records.len())
+        (Documents::prepare(self.serial, batch, &mut ByKind, budget).0, next + records.len())
     }
 
     fn record(&mut self, partition: usize, offset: i64) -> &mut Logged {
