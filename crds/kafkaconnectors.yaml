@@ -2528,11 +2528,11 @@ spec:
                       keyFormat:
                         default: string
                         description: |-
-                          How a key becomes an id: `string` as it is, `json` as the string or number that it holds,
-                          `bytes` in URL-safe Base64.
+                          How a key becomes an id: `string` as it is, `bytes` in URL-safe Base64. With `json`, a
+                          scalar or a struct of one gives its text, and any other key its JSON with sorted names.
                         enum:
-                        - string
                         - json
+                        - string
                         - bytes
                         type: string
                       redrive:
