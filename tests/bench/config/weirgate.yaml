@@ -5,11 +5,12 @@ metadata:
 spec:
   kafka:
     bootstrapServers: "{kafka}"
+    {tls}
   source:
     kafka:
       topics: ["{topic}"]
       groupId: "{group}"
+      {source}
   sink:
-    elasticsearch:
-      url: "{url}"
-      index: "{index}"
+    {sink}
+  {spec}

@@ -3,8 +3,8 @@
 //! It shares the cores with the program measured, so it only counts lines. That is right for
 //! every action but `delete`, which has no second line.
 
-use std::collections::HashMap;
 use std::net::{Ipv4Addr, TcpListener};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use anyhow::Result;
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{Query, State};
+use axum::extract::{RawQuery, State};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
@@ -22,47 +22,70 @@ use futures::TryStreamExt;
 use serde_json::{Map, Value, json};
 
 use crate::destination::{Destination, INDEX};
+use crate::tls;
 
 pub struct AcceptAll {
     url: String,
-    documents: Arc<AtomicU64>,
+    endpoint: Arc<Endpoint>,
+}
+
+#[derive(Default)]
+pub struct Settings<'a> {
+    /// How long each reply is held back.
+    pub latency: Duration,
+    /// A folder of certificates, for HTTPS.
+    pub pki: Option<&'a Path>,
+    /// Is given each request's body as it arrives.
+    pub witness: Option<Witness>,
+}
+
+type Witness = Box<dyn Fn(Vec<u8>) + Send + Sync>;
+
+struct Endpoint {
+    documents: AtomicU64,
+    latency: Duration,
+    witness: Option<Witness>,
 }
 
 impl AcceptAll {
     /// Serves on a thread of its own until the process ends.
-    pub fn start() -> Result<Self> {
+    pub fn start(Settings { latency, pki, witness }: Settings) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         listener.set_nonblocking(true)?;
-        let url = format!("http://{}", listener.local_addr()?);
-        let documents = Arc::default();
+        let acceptor = pki.map(tls::acceptor).transpose()?;
+        let url = format!("{}://{}", if pki.is_some() { "https" } else { "http" }, listener.local_addr()?);
+        let endpoint = Arc::new(Endpoint { documents: AtomicU64::new(0), latency, witness });
         let routes = Router::new()
             .route("/_bulk", post(bulk))
             .route("/{index}/_bulk", post(bulk))
-            .fallback(async || axum::Json(json!({})))
-            .with_state(Arc::clone(&documents));
+            .fallback(about)
+            .with_state(Arc::clone(&endpoint));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         std::thread::spawn(move || {
             runtime.block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener)?;
-                axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), routes).await
+                let tcp = tokio::net::TcpListener::from_std(listener)?.tap_io(|socket| _ = socket.set_nodelay(true));
+                match acceptor {
+                    Some(acceptor) => axum::serve(tls::Secured { tcp, acceptor }, routes).await,
+                    None => axum::serve(tcp, routes).await,
+                }
             })
         });
-        Ok(Self { url, documents })
+        Ok(Self { url, endpoint })
     }
 }
 
 impl Destination for AcceptAll {
-    fn url(&self) -> &str {
+    fn address(&self) -> &str {
         &self.url
     }
 
     fn reset(&self) -> Result<()> {
-        self.documents.store(0, Ordering::Relaxed);
+        self.endpoint.documents.store(0, Ordering::Relaxed);
         Ok(())
     }
 
     fn written(&self) -> Result<u64> {
-        Ok(self.documents.load(Ordering::Relaxed))
+        Ok(self.endpoint.documents.load(Ordering::Relaxed))
     }
 
     fn poll_interval(&self) -> Duration {
@@ -70,29 +93,49 @@ impl Destination for AcceptAll {
     }
 }
 
+/// What Elastic's own clients insist on before they write.
+async fn about() -> impl IntoResponse {
+    let version = json!({
+        "number": "8.19.0", "build_flavor": "default", "build_type": "zip", "build_hash": "0", "build_date": "",
+        "build_snapshot": false, "lucene_version": "9.12.0",
+        "minimum_wire_compatibility_version": "7.17.0", "minimum_index_compatibility_version": "7.0.0",
+    });
+    let about = json!({
+        "name": "bench", "cluster_name": "bench", "cluster_uuid": "0", "version": version,
+        "tagline": "You Know, for Search",
+    });
+    ([("x-elastic-product", "Elasticsearch")], axum::Json(about))
+}
+
 async fn bulk(
-    State(documents): State<Arc<AtomicU64>>,
-    Query(query): Query<HashMap<String, String>>,
+    State(endpoint): State<Arc<Endpoint>>,
+    RawQuery(query): RawQuery,
     headers: HeaderMap,
     body: Body,
 ) -> Result<impl IntoResponse, StatusCode> {
     if headers.contains_key(CONTENT_ENCODING) {
         return Err(StatusCode::UNSUPPORTED_MEDIA_TYPE);
     }
+    let keep = if endpoint.witness.is_some() { usize::MAX } else { 32 };
     let mut chunks = body.into_data_stream();
-    let (mut lines, mut first_chunk) = (0, None);
+    let (mut lines, mut kept) = (0, Vec::new());
     while let Some(chunk) = chunks.try_next().await.map_err(|_| StatusCode::BAD_REQUEST)? {
         lines += memchr::memchr_iter(b'\n', &chunk).count();
-        first_chunk.get_or_insert_with(|| chunk.iter().copied().take(32).collect::<Vec<_>>());
+        kept.extend_from_slice(&chunk[..chunk.len().min(keep - kept.len())]);
     }
-    let start = String::from_utf8(first_chunk.unwrap_or_default()).unwrap_or_default();
-    let action = start.split('"').nth(1).unwrap_or("index");
+    let action = kept.split(|byte| *byte == b'"').nth(1).and_then(|action| str::from_utf8(action).ok());
     let count = lines / 2;
-    if count == 0 {
-        return Err(StatusCode::BAD_REQUEST);
+    let action = action.filter(|_| count > 0).ok_or(StatusCode::BAD_REQUEST)?;
+    let query = query.unwrap_or_default();
+    let filter_path = url::form_urlencoded::parse(query.as_bytes()).find(|(name, _)| name == "filter_path");
+    let reply = reply(action, count, filter_path.as_ref().map(|(_, paths)| &**paths));
+    if let Some(witness) = &endpoint.witness {
+        witness(kept);
     }
-    documents.fetch_add(count as u64, Ordering::Relaxed);
-    let reply = reply(action, count, query.get("filter_path").map(String::as_str));
+    if !endpoint.latency.is_zero() {
+        tokio::time::sleep(endpoint.latency).await;
+    }
+    endpoint.documents.fetch_add(count as u64, Ordering::Relaxed);
     Ok(([(CONTENT_TYPE, "application/json")], reply))
 }
 
@@ -100,6 +143,7 @@ async fn bulk(
 fn reply(action: &str, count: usize, filter_path: Option<&str>) -> String {
     let whole = json!({"errors": false, "took": 1, "items": [{action: {
         "_index": INDEX,
+        "_type": "_doc",
         "_id": "be-K1aIBla9VfHI8572v",
         "_version": 1,
         "result": "created",

@@ -1,51 +1,66 @@
-//! A broker whose topic holds the records to be read. Its data stays on disk for the next time.
+//! A topic that holds the records to be read. Each record has a key of its own.
 
-use std::net::Ipv4Addr;
-use std::path::Path;
+use std::time::Duration;
 
-use anyhow::Result;
-use xtask::events::Events;
+use anyhow::{Result, ensure};
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
 use xtask::packages::fill_once;
-use xtask::process::{Run, announce, words};
-use xtask::servers::kafka::{Broker, Settings, create_topic};
-use xtask::servers::{Tuning, free_address};
+use xtask::process::{announce, ensure_not_interrupted};
 
-pub const TOPIC: &str = "events";
-const PARTITIONS: u32 = 6;
+use crate::kafka::{Kafka, PATIENCE};
+use crate::values::Values;
 
-pub fn serve(parent: &Path, records: u64, record_bytes: usize) -> Result<Broker> {
-    let folder = parent.join(format!("kafka-{records}x{record_bytes}"));
-    fill_once(&folder, |folder| {
-        announce(&format!("Producing {records} events of {record_bytes} bytes"));
-        let broker = start(folder)?;
-        create_topic(broker.address, TOPIC, PARTITIONS)?.read()?;
-        let mut producer = words(&format!(
-            "kcat -P -b {} -t {TOPIC} -z lz4 -X linger.ms=20 -X enable.idempotence=true -X log_level=3",
-            broker.address
-        ));
-        Events::of_size(record_bytes).feed(records, &mut producer)
-    })?;
-
-    let broker = start(&folder)?;
-    // Otherwise the first program would pay for a cold page cache and a cold broker.
-    words(&format!(
-        "kcat -C -b {} -t {TOPIC} -e -q -X queued.min.messages=1000000 -X queued.max.messages.kbytes=500000 -f",
-        broker.address
-    ))
-    .arg("")
-    .read()?;
-    Ok(broker)
+#[derive(Clone, Copy, PartialEq)]
+pub struct Backlog {
+    pub values: Values,
+    pub records: u64,
+    pub partitions: i32,
+    pub compression: &'static str,
+    /// The size of the producer's batches, before compression.
+    pub batch_bytes: usize,
 }
 
-fn start(folder: &Path) -> Result<Broker> {
-    let mut broker = Broker::start(&Settings {
-        folder,
-        log: &folder.join("kafka.log"),
-        address: free_address(Ipv4Addr::LOCALHOST.into())?,
-        tuning: Tuning::Throughput,
-        security: None,
-        properties: "",
-    })?;
-    broker.wait_ready()?;
-    Ok(broker)
+impl Backlog {
+    pub fn topic(&self) -> String {
+        // Short, since the name is part of each default id.
+        let Self { values, records, partitions, compression, batch_bytes } = self;
+        let recipe = format!("{} {records} {partitions} {compression} {batch_bytes}", values.name);
+        let hash = recipe.bytes().fold(0u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        format!("t{hash:08x}")
+    }
+
+    /// Produces the records, unless an earlier run did, and reads them once, so that no program
+    /// pays for a cold page cache or a cold broker.
+    pub fn prepare(&self, kafka: &Kafka) -> Result<()> {
+        let topic = self.topic();
+        fill_once(&kafka.folder.join("complete").join(&topic), |_| self.produce(kafka, &topic))?;
+        let found = kafka.count(&topic, self.partitions)?;
+        ensure!(found == self.records, "{topic} holds {found} records; remove {}", kafka.folder.display());
+        Ok(())
+    }
+
+    fn produce(&self, kafka: &Kafka, topic: &str) -> Result<()> {
+        announce(&format!("Producing {} records of {}", self.records, self.values.name));
+        kafka.recreate_topic(topic, self.partitions)?;
+        let producer: BaseProducer = kafka.client(&[
+            ("enable.idempotence", "true"),
+            ("partitioner", "murmur2"),
+            ("compression.type", self.compression),
+            ("batch.size", &self.batch_bytes.to_string()),
+            // Batches are full however fast the machine is.
+            ("linger.ms", "5000"),
+            ("message.max.bytes", "16777216"),
+            ("delivery.report.only.error", "true"),
+        ])?;
+        for (number, value) in (0..self.records).zip((self.values.make)()) {
+            let key = format!("e{number}");
+            while let Err((error, _)) = producer.send(BaseRecord::to(topic).key(&key).payload(&value)) {
+                ensure!(error == KafkaError::MessageProduction(RDKafkaErrorCode::QueueFull), error);
+                ensure_not_interrupted()?;
+                producer.poll(Duration::from_millis(10));
+            }
+        }
+        Ok(producer.flush(PATIENCE)?)
+    }
 }

@@ -12,74 +12,89 @@ use xtask::servers::{Server, log_tail};
 use crate::destination::Destination;
 
 const STALL_PATIENCE: Duration = Duration::from_secs(90);
+/// How a JVM ends after it has handled SIGTERM.
+const TERMINATED: i32 = 143;
 
 #[derive(Clone, Copy)]
 pub struct Figures {
     pub records_per_second: f64,
     pub records_per_cpu_second: f64,
+    /// Of the largest replica.
     pub peak_mebibytes: f64,
-    pub seconds_to_first: f64,
 }
 
 /// The moment at which the count of writes was first seen to be `written`.
 struct Sample {
     written: u64,
-    seconds: f64,
+    at: Instant,
     cpu_seconds: f64,
 }
 
-/// Runs `program` until it has delivered `records`, stops it, and checks the count.
-pub fn run(program: Command, log: &Path, destination: &dyn Destination, records: u64) -> Result<Figures> {
+/// Runs `replicas` until they have delivered `records`, stops them, and checks the count.
+pub fn run(replicas: Vec<Command>, folder: &Path, destination: &dyn Destination, records: u64) -> Result<Figures> {
     destination.reset()?;
-    let start = Instant::now();
-    let mut program = Server::start(program, log)?;
-    let samples = watch(&mut program, start, destination, records)?;
-    let peak_mebibytes = mebibytes(program.pid(), "VmHWM")?;
-    let status = program.process.stop()?;
-    ensure!(status.success(), "it did not stop cleanly ({status}). {}", log_tail(log));
-    let (written, stored) = (destination.written()?, destination.stored()?);
-    ensure!(
-        (written, stored) == (records, records),
-        "{records} records became {written} writes and {stored} documents"
-    );
+    let start = |(number, replica)| Server::start(replica, &folder.join(format!("program-{number}.log")));
+    let mut replicas: Vec<_> = replicas.into_iter().enumerate().map(start).collect::<Result<_>>()?;
+    let samples = watch(&mut replicas, destination, records)?;
+    destination.wait_for_rest()?;
+    let fair_share = total_cpu_seconds(&replicas)? / replicas.len() as f64;
+    let mut peak_mebibytes = 0f64;
+    for replica in &replicas {
+        ensure!(cpu_seconds(replica.pid())? > fair_share / 4.0, "one replica was left without work");
+        peak_mebibytes = peak_mebibytes.max(mebibytes(replica.pid(), "VmHWM")?);
+    }
+    for replica in &mut replicas {
+        let status = replica.process.stop()?;
+        let is_clean = status.success() || status.code() == Some(TERMINATED);
+        ensure!(is_clean, "it did not stop cleanly ({status}). {}", log_tail(replica.log()));
+    }
+    destination.ensure_holds(records)?;
 
-    // The rates are those of the second half, when the servers' JVMs are warm.
+    // The rates are those of the second half, when the JVMs are warm.
     let too_short = "the run was too short to measure; give more records";
     let (last, earlier) = samples.split_last().context(too_short)?;
     let middle = earlier.iter().min_by_key(|it| it.written.abs_diff(records / 2)).context(too_short)?;
     ensure!(last.cpu_seconds > middle.cpu_seconds, too_short);
     let second_half = (last.written - middle.written) as f64;
     Ok(Figures {
-        records_per_second: second_half / (last.seconds - middle.seconds),
+        records_per_second: second_half / (last.at - middle.at).as_secs_f64(),
         records_per_cpu_second: second_half / (last.cpu_seconds - middle.cpu_seconds),
         peak_mebibytes,
-        seconds_to_first: samples[0].seconds,
     })
 }
 
-fn watch(program: &mut Server, start: Instant, destination: &dyn Destination, records: u64) -> Result<Vec<Sample>> {
+/// The last twentieth is left out: partitions end at different times, and a last fetch that finds
+/// one of them empty waits at the broker.
+fn watch(replicas: &mut [Server], destination: &dyn Destination, records: u64) -> Result<Vec<Sample>> {
     let mut samples = Vec::new();
-    let (mut written, mut last_change) = (0, start);
+    let (mut written, mut last_change) = (0, Instant::now());
     while written < records {
         std::thread::sleep(destination.poll_interval());
         ensure_not_interrupted()?;
-        program.ensure_running()?;
+        replicas.iter_mut().try_for_each(Server::ensure_running)?;
         let now_written = destination.written()?;
         if now_written > written {
-            (written, last_change) = (now_written, Instant::now());
-            samples.push(Sample {
-                written,
-                seconds: start.elapsed().as_secs_f64(),
-                cpu_seconds: cpu_seconds(program.pid())?,
-            });
+            last_change = Instant::now();
+            if written < records - records / 20 {
+                samples.push(Sample {
+                    written: now_written,
+                    at: last_change,
+                    cpu_seconds: total_cpu_seconds(replicas)?,
+                });
+            }
+            written = now_written;
         }
         ensure!(
             last_change.elapsed() < STALL_PATIENCE,
             "it stalled after {written} of {records} records. {}",
-            log_tail(program.log())
+            log_tail(replicas[0].log())
         );
     }
     Ok(samples)
+}
+
+fn total_cpu_seconds(replicas: &[Server]) -> Result<f64> {
+    replicas.iter().map(|replica| cpu_seconds(replica.pid())).sum()
 }
 
 /// User and system time of all the process's threads.

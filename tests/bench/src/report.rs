@@ -1,40 +1,69 @@
-//! The results as a Markdown table.
+//! The results as Markdown tables.
 
+use crate::cases::{Case, Work};
 use crate::measure::Figures;
 use crate::program::Program;
 
-pub const HEADER: &str = "\
-| Case | Records | Program | Records/s | Per CPU-second | Peak memory | First delivery |
-|---|--:|---|--:|--:|--:|--:|";
+/// Each run, with its figures unless it failed.
+#[derive(Default)]
+pub struct Results(Vec<(Work, Option<Figures>)>);
 
-/// A row of medians for each program, then a row of Weirgate's ratios to each peer.
-pub fn rows(case: &str, records: u64, results: &[(Program, Vec<Figures>)]) -> Vec<String> {
-    let row = |label: &str, cells: [String; 4]| {
-        format!("| {case} | {} | {label} | {} |", with_commas(records), cells.join(" | "))
-    };
-    let medians: Vec<_> = results.iter().map(|(program, rounds)| (*program, medians(rounds))).collect();
-    let mut rows = Vec::new();
-    for (program, [rate, efficiency, memory, first]) in &medians {
-        let cells = [rounded(*rate), rounded(*efficiency), format!("{memory:.0} MiB"), format!("{first:.2} s")];
-        rows.push(row(program.label(), cells));
+impl Results {
+    pub fn add(&mut self, work: Work, figures: Option<Figures>) {
+        self.0.push((work, figures));
     }
-    if let [(Program::Weirgate, ours), peers @ ..] = &medians[..] {
-        for (peer, theirs) in peers {
-            let ratios = std::array::from_fn(|column| format!("{:.2}x", ours[column] / theirs[column]));
-            rows.push(row(&format!("Weirgate ÷ {}", peer.label()), ratios));
+
+    pub fn failures(&self) -> usize {
+        self.0.iter().filter(|(_, figures)| figures.is_none()).count()
+    }
+
+    /// `None` unless the work was run, and never failed.
+    pub fn medians(&self, work: &Work) -> Option<Figures> {
+        let rounds: Vec<_> = self.0.iter().filter(|run| run.0 == *work).map(|run| run.1).collect::<Option<_>>()?;
+        let median = |figure: fn(&Figures) -> f64| median(rounds.iter().map(figure).collect());
+        (!rounds.is_empty()).then(|| Figures {
+            records_per_second: median(|it| it.records_per_second),
+            records_per_cpu_second: median(|it| it.records_per_cpu_second),
+            peak_mebibytes: median(|it| it.peak_mebibytes),
+        })
+    }
+}
+
+/// A row for each case. Where cases have peers, a figure is followed by its ratio to the peer's, and
+/// a peer that is another program has a row of its own.
+pub fn table(cases: &[&Case], results: &Results) -> Vec<String> {
+    let has_goals = cases.iter().any(|case| !case.goal.is_empty());
+    let row =
+        |cells: String, goal: &str| if has_goals { format!("| {cells} | {goal} |") } else { format!("| {cells} |") };
+    let mut rows = vec![
+        row("Case | Records/s | MB/s | Per CPU-second | Peak memory".to_owned(), "Goal"),
+        format!("|---|--:|--:|--:|--:|{}", if has_goals { "---|" } else { "" }),
+    ];
+    for case in cases {
+        let Some(ours) = results.medians(&case.work) else { continue };
+        let theirs = case.peer.and_then(|peer| results.medians(&peer));
+        rows.push(row(format!("{} | {}", case.title, cells(&case.work, ours, theirs)), case.goal));
+        if let Some((peer, theirs)) = case.peer.zip(theirs).filter(|(peer, _)| peer.program != Program::Weirgate) {
+            rows.push(row(format!("↳ {} | {}", peer.program.label(), cells(&peer, theirs, None)), ""));
         }
     }
     rows
 }
 
-fn medians(rounds: &[Figures]) -> [f64; 4] {
-    let median = |figure: fn(&Figures) -> f64| median(rounds.iter().map(figure).collect());
-    [
-        median(|it| it.records_per_second),
-        median(|it| it.records_per_cpu_second),
-        median(|it| it.peak_mebibytes),
-        median(|it| it.seconds_to_first),
-    ]
+fn cells(work: &Work, ours: Figures, theirs: Option<Figures>) -> String {
+    let ratio = |figure: fn(Figures) -> f64| {
+        theirs.map_or(String::new(), |theirs| format!(" ({:.2}x)", figure(ours) / figure(theirs)))
+    };
+    format!(
+        "{}{} | {:.0} | {}{} | {:.0} MiB{}",
+        rounded(ours.records_per_second),
+        ratio(|it| it.records_per_second),
+        ours.records_per_second * work.backlog.values.mean_bytes() / 1e6,
+        rounded(ours.records_per_cpu_second),
+        ratio(|it| it.records_per_cpu_second),
+        ours.peak_mebibytes,
+        ratio(|it| it.peak_mebibytes),
+    )
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {
@@ -42,9 +71,10 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
 }
 
-/// To the nearest hundred, since runs differ by more than that.
+/// To three digits, since runs differ by more than that.
 pub fn rounded(rate: f64) -> String {
-    with_commas((rate / 100.0).round() as u64 * 100)
+    let unit = 10u64.pow((rate as u64).max(100).ilog10() - 2);
+    with_commas((rate / unit as f64).round() as u64 * unit)
 }
 
 fn with_commas(number: u64) -> String {
@@ -57,26 +87,35 @@ fn with_commas(number: u64) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cases::PLAIN;
+
+    const PEER: Work = Work { program: Program::Rsyslog, ..PLAIN };
+    const CASE: Case = Case { name: "case", title: "Case", work: PLAIN, peer: Some(PEER), goal: "2x" };
+
+    fn round(rate: f64) -> Option<Figures> {
+        Some(Figures { records_per_second: rate, records_per_cpu_second: rate / 2.0, peak_mebibytes: 50.0 })
+    }
 
     #[test]
     fn rows_show_the_medians_and_their_ratios() {
-        let round = |rate: f64| Figures {
-            records_per_second: rate,
-            records_per_cpu_second: rate / 2.0,
-            peak_mebibytes: 50.0,
-            seconds_to_first: 0.25,
-        };
-        let results = [
-            (Program::Weirgate, [9e6, 1e3, 1.2e6].map(round).to_vec()),
-            (Program::Rsyslog, [3e5, 5e5].map(round).to_vec()),
-        ];
+        let mut results = Results::default();
+        for (work, rate) in [(PLAIN, 9e6), (PEER, 3e5), (PLAIN, 1e3), (PEER, 5e5), (PLAIN, 1.2004e6)] {
+            results.add(work, round(rate));
+        }
         assert_eq!(
-            rows("case", 1000, &results),
+            table(&[&CASE], &results)[2..],
             [
-                "| case | 1,000 | Weirgate, defaults | 1,200,000 | 600,000 | 50 MiB | 0.25 s |",
-                "| case | 1,000 | rsyslog, tuned | 400,000 | 200,000 | 50 MiB | 0.25 s |",
-                "| case | 1,000 | Weirgate ÷ rsyslog, tuned | 3.00x | 3.00x | 1.00x | 1.00x |",
+                "| Case | 1,200,000 (3.00x) | 498 | 600,000 (3.00x) | 50 MiB (1.00x) | 2x |",
+                "| ↳ rsyslog, tuned | 400,000 | 166 | 200,000 | 50 MiB |  |",
             ]
         );
+    }
+
+    #[test]
+    fn a_work_that_failed_once_has_no_figures() {
+        let mut results = Results::default();
+        results.add(PLAIN, round(1e6));
+        results.add(PLAIN, None);
+        assert_eq!((table(&[&CASE], &results).len(), results.failures()), (2, 1));
     }
 }

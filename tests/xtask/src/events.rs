@@ -33,6 +33,11 @@ impl Events {
         Self { bytes, count: 0, random: Rng::with_seed(1), words: WORDS.split(' ').collect() }
     }
 
+    /// Makes the messages of these words, which spaces separate.
+    pub fn in_words(self, words: &'static str) -> Self {
+        Self { words: words.split(' ').collect(), ..self }
+    }
+
     /// Runs `producer` with `count` events on its standard input, one a line.
     pub fn feed(self, count: u64, producer: &mut Command) -> Result<()> {
         let mut producer = producer.stdin(Stdio::piped()).start()?;
@@ -82,7 +87,8 @@ impl Iterator for Events {
             event.push_str(random.choice(&self.words)?);
             event.push(' ');
         }
-        event.truncate(message_end);
+        event.truncate(event.floor_char_boundary(message_end));
+        event.extend(std::iter::repeat_n(' ', message_end - event.len()));
         Some(event + END)
     }
 }

@@ -33,8 +33,15 @@ impl Image {
 /// Builds the programs for release. Every task builds both, because Cargo would choose other
 /// features for one alone and compile the dependencies again.
 pub fn build_programs() -> Result<()> {
+    build_programs_and(&[])
+}
+
+/// One build lets `packages` share the programs' dependencies.
+pub fn build_programs_and(packages: &[&str]) -> Result<()> {
     announce("Building the programs");
-    cargo("build --release --locked").args(PROGRAMS.map(|name| format!("--package={name}"))).run()
+    cargo("build --release --locked")
+        .args(PROGRAMS.iter().chain(packages).map(|name| format!("--package={name}")))
+        .run()
 }
 
 /// Builds Weirgate's image. The Dockerfile copies the files that this leaves in `image/root`.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use xtask::prerequisites::{BUILD, NODE, SERVERS};
 use xtask::stack::Stack;
-use xtask::{checks, demo, image, node, prerequisites, process};
+use xtask::{checks, demo, folders, image, node, prerequisites, process};
 
 const USAGE: &str = "\
 Usage: cargo xtask TASK
@@ -30,8 +30,9 @@ fn run_task() -> Result<()> {
         ["demo"] => demo::run(),
         ["test"] => checks::run(),
         ["bench", ref options @ ..] => {
-            let mut bench = process::cargo("run --quiet --release --package weirgate-bench --");
-            Err(bench.args(options).current_dir(".").exec().into())
+            prerequisites::ensure(&[BUILD])?;
+            image::build_programs_and(&["weirgate-bench"])?;
+            Err(process::command(folders::release_program("weirgate-bench")).args(options).exec().into())
         }
         ["up"] => {
             let stack = Stack::locate()?;

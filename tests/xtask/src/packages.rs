@@ -30,6 +30,15 @@ pub fn kafka_classpath() -> Result<PathBuf> {
     Ok(folder.join("*"))
 }
 
+/// The folder of MirrorMaker 2's connectors, as a plugin of Kafka Connect.
+pub fn mirror_maker() -> Result<PathBuf> {
+    cached(&format!("mirror-maker-{KAFKA}"), |folder| {
+        ["connect-mirror", "connect-mirror-client"]
+            .iter()
+            .try_for_each(|jar| maven(folder, &format!("dependency:copy -Dartifact=org.apache.kafka:{jar}:{KAFKA}")))
+    })
+}
+
 /// Elasticsearch's home folder.
 pub fn elasticsearch() -> Result<PathBuf> {
     let name = format!("elasticsearch-{ELASTICSEARCH}");

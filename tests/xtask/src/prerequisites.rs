@@ -74,7 +74,7 @@ const KCAT: Prerequisite = program("kcat", "kcat");
 
 /// To benchmark.
 pub const BENCH: &[Prerequisite] = &[
-    KCAT,
+    program("openssl", "openssl"),
     program("rsyslogd", "rsyslog"),
     probed("rsyslog's imkafka", "ls /usr/lib*/rsyslog /usr/lib/*/rsyslog | grep imkafka", "rsyslog-kafka"),
     probed(

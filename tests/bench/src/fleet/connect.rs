@@ -1,5 +1,5 @@
-//! Kafka Connect's side: one distributed worker, with the heap and collector of Kafka's own start
-//! script. Its connectors are file sinks, the lightest that it comes with.
+//! Kafka Connect's side: one distributed worker. Its connectors are file sinks, the lightest that it
+//! comes with.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,9 +9,10 @@ use serde_json::json;
 use xtask::process::{Run, announce, words};
 use xtask::servers::Server;
 use xtask::stack::Stack;
-use xtask::{folders, node, packages};
+use xtask::{folders, node};
 
 use super::{Platform, TOPIC, json_from};
+use crate::program::connect_worker;
 
 pub struct Worker<'a> {
     stack: &'a Stack,
@@ -26,9 +27,8 @@ impl<'a> Worker<'a> {
         folders::recreate(&folder)?;
         let settings = include_str!("../../config/connect.properties").replace("{kafka}", &node::KAFKA.to_string());
         folders::write(&folder.join("worker.properties"), settings)?;
-        let mut java = words("java -Xms256M -Xmx2G -XX:+UseG1GC -cp");
-        java.arg(packages::kafka_classpath()?).current_dir(&folder);
-        java.args(["org.apache.kafka.connect.cli.ConnectDistributed", "worker.properties"]);
+        let mut java = connect_worker("ConnectDistributed")?;
+        java.arg("worker.properties").current_dir(&folder);
         let mut server = Server::start(stack.inside(&java)?, &folder.join("worker.log"))?;
         let mut health = stack.inside(&curl("/health"))?;
         server.wait_until(|| health.succeeds())?;
