@@ -4,9 +4,11 @@
 mod credential;
 mod delivery;
 mod elasticsearch;
+mod endpoint;
 mod http;
 mod id;
 mod kafka;
+mod solr;
 mod source;
 
 use crate::spec::KafkaConnectorSpec as Spec;
@@ -30,6 +32,8 @@ pub fn all() -> Vec<Rule> {
     all.extend(id::rules());
     all.extend(http::rules());
     all.extend(elasticsearch::rules());
+    all.extend(solr::rules());
+    all.extend(endpoint::rules());
     all.extend(delivery::rules());
     all
 }

@@ -2,20 +2,24 @@
 
 mod credential;
 mod delivery;
+mod endpoint;
 mod format;
 mod http;
 mod kafka;
 mod pod;
 mod sink;
+mod solr;
 mod source;
 
 pub use credential::*;
 pub use delivery::*;
+pub use endpoint::*;
 pub use format::*;
 pub use http::*;
 pub use kafka::*;
 pub use pod::*;
 pub use sink::*;
+pub use solr::*;
 pub use source::*;
 
 use kube::CustomResource;
@@ -92,11 +96,11 @@ impl KafkaConnectorSpec {
     }
 
     pub fn deletes_on_tombstone(&self) -> bool {
+        let deletes = |choice: Option<_>| choice.map_or(self.id.from == IdFrom::Key, |it| it == OnTombstone::Delete);
         match &self.sink {
-            Sink::Elasticsearch(sink) => {
-                sink.on_tombstone.map_or(self.id.from == IdFrom::Key, |choice| choice == OnTombstone::Delete)
-            }
-            Sink::File(_) => false,
+            Sink::Elasticsearch(sink) => deletes(sink.on_tombstone),
+            Sink::Solr(sink) => deletes(sink.on_tombstone),
+            Sink::Http(_) | Sink::File(_) => false,
         }
     }
 

@@ -4,7 +4,7 @@ mod field_path;
 mod template;
 
 pub use field_path::FieldPath;
-pub use template::{IndexTemplate, Piece, Template, index_name_fault};
+pub use template::{CollectionTemplate, IndexTemplate, Piece, Template, collection_name_fault, index_name_fault};
 
 use std::borrow::Cow;
 use std::fmt;

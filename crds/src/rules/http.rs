@@ -7,11 +7,13 @@ use crate::spec::{Auth, HttpServer, Sink};
 type Find = fn(&Spec) -> Option<&HttpServer>;
 
 /// Each place of an [`HttpServer`]. A test holds this list against the schema.
-const SERVERS: &[(&str, Find)] =
-    &[(
-        "sink.elasticsearch",
-        |spec| if let Sink::Elasticsearch(sink) = &spec.sink { Some(&sink.server) } else { None },
-    )];
+const SERVERS: &[(&str, Find)] = &[
+    ("sink.elasticsearch", |spec| if let Sink::Elasticsearch(sink) = &spec.sink { Some(&sink.server) } else { None }),
+    ("sink.solr", |spec| if let Sink::Solr(sink) = &spec.sink { Some(&sink.server) } else { None }),
+    (ENDPOINT, |spec| if let Sink::Http(sink) = &spec.sink { Some(&sink.server) } else { None }),
+];
+/// Its URL is used as it is, where the others are the start of an API's paths.
+const ENDPOINT: &str = "sink.http";
 
 pub(super) fn rules() -> Vec<Rule> {
     SERVERS.iter().flat_map(|&(place, find)| rules_at(place, find)).collect()
@@ -26,9 +28,15 @@ fn rules_at(place: &str, find: Find) -> Vec<Rule> {
         rule("url", "tls is set, so every URL must start with https://", |server| {
             server.tls.is_none() || server.url.0.iter().all(|url| url.scheme() == "https")
         }),
-        rule("url", "a server's URL has no ?query and no #fragment", |server| {
-            server.url.0.iter().all(|url| url.query().is_none() && url.fragment().is_none())
-        }),
+        if place == ENDPOINT {
+            rule("url", "an endpoint's URL has no #fragment", |server| {
+                server.url.0.iter().all(|url| url.fragment().is_none())
+            })
+        } else {
+            rule("url", "a server's URL has no ?query and no #fragment", |server| {
+                server.url.0.iter().all(|url| url.query().is_none() && url.fragment().is_none())
+            })
+        },
         rule("auth.aws", PAIRED_KEY, |server| {
             if let Some(Auth::Aws(aws)) = &server.auth { has_whole_key(&aws.identity) } else { true }
         }),

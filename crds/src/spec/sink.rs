@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::HttpServer;
+use super::{HttpServer, HttpSink, SolrSink};
 use crate::syntax::{IndexTemplate, Parsed, Template};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -11,22 +11,21 @@ use crate::syntax::{IndexTemplate, Parsed, Template};
 pub enum Sink {
     /// Indexes documents in Elasticsearch or OpenSearch, through the bulk API.
     Elasticsearch(Box<ElasticsearchSink>),
+    /// Indexes documents in Solr. Nested fields get dotted names.
+    Solr(Box<SolrSink>),
+    /// Sends documents to an HTTP endpoint, whose `url` may have a path and a query.
+    Http(Box<HttpSink>),
     /// Appends one JSON document per line.
     File(FileSink),
 }
 
 impl Sink {
-    pub fn http_server(&self) -> Option<&HttpServer> {
-        match self {
-            Self::Elasticsearch(sink) => Some(&sink.server),
-            Self::File(_) => None,
-        }
-    }
-
     pub(super) fn http_server_mut(&mut self) -> Option<&mut HttpServer> {
         match self {
             Self::Elasticsearch(sink) => Some(&mut sink.server),
-            Self::File(_) => None,
+            Self::Solr(sink) => Some(&mut sink.server),
+            Self::Http(sink) => Some(&mut sink.server),
+            _ => None,
         }
     }
 }

@@ -38,6 +38,16 @@ impl Template {
     pub fn reads_date(&self) -> bool {
         self.0.iter().any(|piece| matches!(piece, Piece::Date(_)))
     }
+
+    /// A text that it could give.
+    fn sample(&self) -> String {
+        let fill = |piece: &Piece| match piece {
+            Piece::Text(text) => text.clone(),
+            Piece::Date(format) => sample_date(format).unwrap_or_default().to_lowercase(),
+            _ => "x".to_owned(),
+        };
+        self.0.iter().map(fill).collect()
+    }
 }
 
 impl FromStr for Template {
@@ -90,12 +100,7 @@ impl FromStr for IndexTemplate {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let template: Template = text.parse()?;
-        let fill = |piece: &Piece| match piece {
-            Piece::Text(text) => text.clone(),
-            Piece::Date(format) => sample_date(format).unwrap_or_default().to_lowercase(),
-            _ => "x".to_owned(),
-        };
-        match index_name_fault(&template.0.iter().map(fill).collect::<String>()) {
+        match index_name_fault(&template.sample()) {
             Some(fault) => Err(format!("`{text}` cannot name an index: {fault}")),
             None => Ok(Self(template)),
         }
@@ -116,6 +121,30 @@ pub fn index_name_fault(name: &str) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// A template whose fixed parts can stand in the name of a Solr collection.
+#[derive(Clone, Debug)]
+pub struct CollectionTemplate(pub Template);
+
+impl FromStr for CollectionTemplate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let template: Template = text.parse()?;
+        match collection_name_fault(&template.sample()) {
+            Some(fault) => Err(format!("`{text}` cannot name a collection: {fault}")),
+            None => Ok(Self(template)),
+        }
+    }
+}
+
+/// Why Solr would refuse `name` for a collection, if it would.
+pub fn collection_name_fault(name: &str) -> Option<&'static str> {
+    let is_valid = (1..=255).contains(&name.len())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+        && !(name.starts_with('-') || name == "." || name == "..");
+    (!is_valid).then_some("a name has 1 to 255 letters, digits, dots, _ and -, does not start with -, and is not . or ..")
 }
 
 #[cfg(test)]

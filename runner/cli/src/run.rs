@@ -181,7 +181,7 @@ async fn deliver_until_source_ends(
     let delivery = Delivery::new(Settings {
         ordered: spec.id.from.repeats(),
         lanes: parts.sink.concurrency(),
-        request_bytes: parts.memory.request,
+        request_bytes: if parts.sink.takes_batches() { parts.memory.request } else { 0 },
         on_record_error: spec.on_record_error.clone(),
         drain_timeout,
         seed: fastrand::u64(..),

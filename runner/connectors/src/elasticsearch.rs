@@ -96,7 +96,7 @@ impl Elasticsearch {
             }
             _ => Err(reply::stall(&reply)),
         };
-        verdict.inspect_err(|_| self.client.distrust(&reply))
+        Ok(verdict.inspect_err(|_| self.client.distrust(&reply)).unwrap_or_else(|stall| reply.failure(stall)))
     }
 }
 

@@ -3,6 +3,8 @@
 mod access;
 mod errand;
 mod nodes;
+mod reply;
+mod sink;
 
 use std::error::Error;
 use std::io::Write;
@@ -10,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
-use reqwest::{Method, StatusCode};
+use reqwest::Method;
 use url::Url;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{Auth, AwsService, Compression, HttpServer};
@@ -19,6 +21,8 @@ use crate::aws::AwsSigner;
 use access::Access;
 pub use errand::Errand;
 use nodes::Nodes;
+pub use reply::{Reply, excerpt, reason_for};
+pub use sink::Endpoint;
 
 const SINK: &str = "the sink";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -41,13 +45,6 @@ pub struct Call<'a> {
     pub body: Option<(&'static str, Vec<u8>)>,
 }
 
-pub struct Reply {
-    pub status: StatusCode,
-    pub body: Vec<u8>,
-    /// The scheme, host and port that answered.
-    pub node: String,
-}
-
 impl HttpClient {
     pub fn new(spec: &HttpServer) -> Self {
         let aws = match &spec.auth {
@@ -57,8 +54,14 @@ impl HttpClient {
         Self { spec: spec.clone(), nodes: Nodes::new(&spec.url.0), access: Mutex::new(None), aws }
     }
 
-    pub fn node_count(&self) -> usize {
-        self.spec.url.0.len()
+    /// Repeats `probe` until it passes, at most once for each node.
+    pub async fn on_any_node<F: Future<Output = Result<(), Stall>>>(&self, probe: impl Fn() -> F) -> Result<(), Stall> {
+        for _ in 1..self.spec.url.0.len() {
+            if probe().await.is_ok() {
+                return Ok(());
+            }
+        }
+        probe().await
     }
 
     /// One attempt, on the next node that has not failed lately.
@@ -103,27 +106,9 @@ impl HttpClient {
     }
 }
 
-impl Reply {
-    /// What an unwelcome status says about the service. `detail` is safe to show.
-    pub fn stall(&self, detail: &str) -> Stall {
-        let (reason, advice) = match self.status.as_u16() {
-            401 => (Reason::SinkAuthenticationFailed, "check the sink's auth"),
-            407 => (Reason::SinkAuthenticationFailed, "check the sink's proxy.basic"),
-            403 => (Reason::SinkAccessDenied, "let this user write there"),
-            429 => (Reason::SinkOverloaded, "sending again, more slowly"),
-            502..=504 => (Reason::SinkUnreachable, "check the server"),
-            500.. => (Reason::SinkError, "check the server's log"),
-            300..=399 => (Reason::SinkError, "redirects are not followed; set the sink's url to the final address"),
-            _ => (Reason::SinkError, "check the sink's url, and any proxy in between"),
-        };
-        let detail = if detail.is_empty() { String::new() } else { format!(" ({detail})") };
-        Stall::new(reason, format!("{} answered {}{detail}; {advice}", self.node, self.status))
-    }
-}
-
 fn url(node: &Url, path: &[&str], query: &[(&str, &str)]) -> Url {
     let mut url = node.clone();
-    if let Ok(mut segments) = url.path_segments_mut() {
+    if !path.is_empty() && let Ok(mut segments) = url.path_segments_mut() {
         segments.pop_if_empty().extend(path);
     }
     if !query.is_empty() {
@@ -154,7 +139,8 @@ async fn exchange(
         }
         body.extend_from_slice(&chunk);
     }
-    Ok(Reply { status: response.status(), body, node })
+    let retry_after = reply::retry_after(response.headers(), jiff::Timestamp::now());
+    Ok(Reply { status: response.status(), body, node, retry_after })
 }
 
 fn explain(service: &str, node: &str, error: reqwest::Error) -> Stall {

@@ -6,6 +6,7 @@ mod elasticsearch;
 mod file;
 mod http;
 pub mod kafka;
+mod solr;
 
 use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::spec::Sink as SinkSpec;
@@ -15,6 +16,8 @@ use weirgate_engine::Sink;
 pub fn sink(spec: &KafkaConnectorSpec) -> Box<dyn Sink> {
     match &spec.sink {
         SinkSpec::Elasticsearch(sink) => Box::new(elasticsearch::Elasticsearch::new(sink, spec.id.from)),
+        SinkSpec::Solr(sink) => Box::new(solr::Solr::new(sink)),
+        SinkSpec::Http(sink) => Box::new(http::Endpoint::new(sink)),
         SinkSpec::File(sink) => Box::new(file::FileSink::new(sink)),
     }
 }

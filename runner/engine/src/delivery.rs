@@ -34,6 +34,7 @@ pub struct Settings {
     pub ordered: bool,
     /// How many requests may be in flight.
     pub lanes: usize,
+    /// A request always takes its first document, so at 0 each travels alone.
     pub request_bytes: usize,
     pub on_record_error: OnRecordError,
     pub drain_timeout: Duration,
@@ -262,6 +263,10 @@ impl Delivery {
                 self.lanes.failed(lane, request.parts, Stall::new(Reason::SinkBadReply, message), now);
             }
             Attempt::Failed(stall) => self.lanes.failed(lane, request.parts, stall, now),
+            Attempt::Deferred(stall, pause) => {
+                self.lanes.pause(pause, now);
+                self.lanes.failed(lane, request.parts, stall, now);
+            }
             Attempt::Refused(error) => {
                 if let Some(culprit) = self.lanes.refused(lane, request, now) {
                     self.apply_outcomes(lane, culprit, vec![Outcome::Bad(error.into())], now);

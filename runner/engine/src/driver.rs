@@ -77,7 +77,7 @@ async fn post(dead_letters: Option<&dyn DeadLetters>, letters: Vec<Letter>) -> C
 fn measure(monitor: &Monitor, attempt: &Attempt, took: Duration) {
     monitor.request_seconds.observe(took.as_secs_f64());
     let reason = match attempt {
-        Attempt::Failed(stall) => Some(stall.reason),
+        Attempt::Failed(stall) | Attempt::Deferred(stall, _) => Some(stall.reason),
         Attempt::Refused(_) => Some(Reason::SinkError),
         Attempt::Answered(outcomes) => outcomes.iter().find_map(|outcome| match outcome {
             Outcome::Retry(stall) => Some(stall.reason),

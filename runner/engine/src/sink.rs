@@ -1,6 +1,7 @@
 //! The contract between delivery and a destination.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use weirgate_crds::report::Stall;
 
@@ -10,6 +11,11 @@ use crate::{BoxFuture, Document, Documents, Record, RecordError};
 pub trait Sink {
     /// How many calls to `write` may overlap. Overlapping calls never share an id that can repeat.
     fn concurrency(&self) -> usize;
+
+    /// Whether a request may hold more than one document.
+    fn takes_batches(&self) -> bool {
+        true
+    }
 
     /// Tries the server and the credentials, and writes nothing.
     fn check(&self) -> BoxFuture<'_, Result<(), Stall>>;
@@ -42,6 +48,11 @@ impl Request {
         self.parts.iter().flat_map(|part| part.indices.iter().map(|index| part.documents.get(*index)))
     }
 
+    /// For each document, a pair that no other has in this process, and that it keeps when it is sent again.
+    pub fn serials(&self) -> impl Iterator<Item = (u64, u32)> {
+        self.parts.iter().flat_map(|part| part.indices.iter().map(|index| (part.documents.serial, *index)))
+    }
+
     /// How many documents it holds: at least one.
     pub fn count(&self) -> usize {
         self.parts.iter().map(|part| part.indices.len()).sum()
@@ -58,6 +69,8 @@ pub enum Attempt {
     Answered(Vec<Outcome>),
     /// The destination is at fault. Any of the documents may have been written, or may yet be.
     Failed(Stall),
+    /// As `Failed`, and the destination wants no request for this long.
+    Deferred(Stall, Duration),
     /// The destination works, and turned the whole request down for its size or for a document
     /// that it does not name. Delivery narrows it down; a document refused alone gets this error.
     Refused(RecordError),

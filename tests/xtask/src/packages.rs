@@ -11,6 +11,7 @@ const KAFKA: &str = "4.3.1";
 const LOG4J: &str = "2.25.5";
 const ELASTICSEARCH: &str = "8.19.21";
 const OPENSEARCH: &str = "3.5.0";
+const SOLR: &str = "9.10.1";
 const HELM: &str = "4.2.0";
 const BOTOCORE: &str = "1.45.11";
 const MSK_SIGNER: &str = "1.0.2";
@@ -23,9 +24,7 @@ pub fn kafka_classpath() -> Result<PathBuf> {
             ["kafka_2.13", "kafka-tools", "connect-runtime", "connect-json", "connect-transforms", "connect-file"]
                 .map(|artifact| maven_dependency("org.apache.kafka", artifact, KAFKA));
         let logging = maven_dependency("org.apache.logging.log4j", "log4j-slf4j-impl", LOG4J);
-        let pom = include_str!("../config/pom.xml").replace("{dependencies}", &(kafka.concat() + &logging));
-        folders::write(&folder.join("pom.xml"), pom)?;
-        maven(folder, "dependency:copy-dependencies -DincludeScope=runtime")
+        jars(folder, &(kafka.concat() + &logging))
     })?;
     Ok(folder.join("*"))
 }
@@ -37,6 +36,17 @@ pub fn mirror_maker() -> Result<PathBuf> {
             .iter()
             .try_for_each(|jar| maven(folder, &format!("dependency:copy -Dartifact=org.apache.kafka:{jar}:{KAFKA}")))
     })
+}
+
+/// The Java class path of Solr, with the classes that start a cluster in one process.
+pub fn solr_classpath() -> Result<PathBuf> {
+    let dependency = maven_dependency("org.apache.solr", "solr-test-framework", SOLR);
+    Ok(cached(&format!("solr-{SOLR}"), |folder| jars(folder, &dependency))?.join("*"))
+}
+
+fn jars(folder: &Path, dependencies: &str) -> Result<()> {
+    folders::write(&folder.join("pom.xml"), include_str!("../config/pom.xml").replace("{dependencies}", dependencies))?;
+    maven(folder, "dependency:copy-dependencies -DincludeScope=runtime")
 }
 
 /// Elasticsearch's home folder.
@@ -108,6 +118,7 @@ pub fn install_all() -> Result<()> {
     kafka_classpath()?;
     opensearch()?;
     elasticsearch()?;
+    solr_classpath()?;
     aws_python()?;
     Ok(())
 }

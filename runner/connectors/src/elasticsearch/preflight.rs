@@ -10,13 +10,7 @@ use crate::http::Call;
 
 impl Elasticsearch {
     pub(super) async fn preflight(&self) -> Result<(), Stall> {
-        let mut probed = self.probe().await;
-        for _ in 1..self.client.node_count() {
-            if probed.is_err() {
-                probed = self.probe().await;
-            }
-        }
-        probed?;
+        self.client.on_any_node(|| self.probe()).await?;
         self.check_pipeline().await?;
         let Some(name) = self.fixed_target() else { return Ok(()) };
         if self.spec.data_stream.is_some() {

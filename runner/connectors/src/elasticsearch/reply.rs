@@ -12,7 +12,7 @@ use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{Outcome, RecordError, Stage};
 
 use super::Mode;
-use crate::http::Reply;
+use crate::http::{Reply, excerpt, reason_for};
 
 const PARSE_FAILURES: &[&str] = &[
     "document_parsing_exception",
@@ -116,11 +116,8 @@ fn outcome(item: &Item<'_>, mode: Mode) -> Outcome {
         _ if result.status != 429 && error.is_documents_fault() => Outcome::Bad(error.blame_record().into()),
         _ => {
             let reason = error.reason_for_index().unwrap_or(match result.status {
-                401 => Reason::SinkAuthenticationFailed,
-                403 => Reason::SinkAccessDenied,
                 409 => Reason::VersionConflict,
-                429 => Reason::SinkOverloaded,
-                _ => Reason::SinkError,
+                status => reason_for(status).0,
             });
             let advice = if reason == Reason::SinkError {
                 "; if the record is at fault, name it in onRecordError.records"
@@ -241,8 +238,7 @@ impl ServerError {
                 .map_or_else(String::new, |limit| format!(" ({limit})")),
         };
         let causes = std::iter::successors(Some(&self.0), |error| error.get("caused_by"));
-        let mut detail = causes.filter_map(|error| error["reason"].as_str()).collect::<Vec<_>>().join(": ");
-        detail.truncate(detail.floor_char_boundary(2000));
+        let detail = excerpt(&causes.filter_map(|error| error["reason"].as_str()).collect::<Vec<_>>().join(": "));
         RecordError {
             stage: Stage::Sink,
             summary: format!("the server refuses it with {}{place}", self.kind()),

@@ -23,6 +23,8 @@ pub struct Lanes {
     request_bytes: usize,
     most_request_bytes: usize,
     last_success: Option<Instant>,
+    /// The destination has asked for no request before then.
+    paused_until: Option<Instant>,
 }
 
 struct Lane {
@@ -42,6 +44,8 @@ struct Queue {
 
 impl Lanes {
     const LINGER: Duration = Duration::from_millis(10);
+    /// A server's wrong clock or unit must not stop delivery for days.
+    const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
     pub fn new(settings: &Settings, random: &mut fastrand::Rng) -> Self {
         let lane = |_| Lane { retries: VecDeque::new(), retry: Retry::new(random.fork()), suspects_next: false };
@@ -52,6 +56,7 @@ impl Lanes {
             request_bytes: settings.request_bytes,
             most_request_bytes: settings.request_bytes,
             last_success: None,
+            paused_until: None,
         }
     }
 
@@ -71,6 +76,9 @@ impl Lanes {
     }
 
     pub fn next_request(&mut self, now: Instant) -> Option<(usize, Request)> {
+        if self.paused_until.is_some_and(|until| now < until) {
+            return None;
+        }
         let queues = self.queues.len();
         for (number, lane) in self.lanes.iter_mut().enumerate().filter(|(_, lane)| lane.retry.is_ready(now)) {
             let queue = &mut self.queues[number % queues];
@@ -103,6 +111,10 @@ impl Lanes {
         lane.retry.failed(cause, now);
         lane.suspects_next = false;
         lane.put_back(again);
+    }
+
+    pub fn pause(&mut self, time: Duration, now: Instant) {
+        self.paused_until = self.paused_until.max(Some(now + time.min(Self::LONGEST_PAUSE)));
     }
 
     /// Halves the request. Hands it back once it is a single document that was refused twice in a
@@ -142,7 +154,7 @@ impl Lanes {
     pub fn wakes(&self) -> impl Iterator<Item = Instant> {
         let lingering =
             self.queues.iter().filter(|queue| !queue.parts.is_empty()).filter_map(|queue| queue.linger_until);
-        lingering.chain(self.lanes.iter().filter_map(|lane| lane.retry.not_before()))
+        lingering.chain(self.lanes.iter().filter_map(|lane| lane.retry.not_before())).chain(self.paused_until)
     }
 
     /// How long the sink has refused everything.

@@ -71,6 +71,16 @@ fn nothing_is_written_before_an_epoch_above_the_last_holders_is_committed() {
 }
 
 #[test]
+fn a_destination_that_names_a_pause_gets_no_request_before_its_end() {
+    let mut bench = Bench::new(ErrorAction::Halt);
+    bench.commit_after(0);
+    bench.read("p");
+    bench.write_after(0, Attempt::Deferred(Stall::new(Reason::SinkOverloaded, "later"), Duration::from_secs(1)));
+    assert!(bench.after(999).is_none());
+    assert!(bench.write_after(1, Attempt::Deferred(Stall::new(Reason::SinkOverloaded, "never"), Duration::MAX)).is_some());
+}
+
+#[test]
 fn after_a_freeze_the_claim_is_confirmed_before_anything_is_sent() {
     let mut bench = Bench::new(ErrorAction::Halt);
     bench.commit_after(0);

@@ -3,6 +3,7 @@
 pub mod credentials;
 pub mod kafka;
 pub mod search;
+pub mod solr;
 
 use std::fs::File;
 use std::net::{IpAddr, SocketAddr, TcpListener};
