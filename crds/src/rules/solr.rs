@@ -16,7 +16,8 @@ pub(super) fn rules() -> Vec<Rule> {
             |spec| {
                 if_solr(spec, |sink| {
                     let template = &sink.collection.0;
-                    sink.on_tombstone != Some(OnTombstone::Delete) || !(template.reads_fields() || template.reads_date())
+                    sink.on_tombstone != Some(OnTombstone::Delete)
+                        || !(template.reads_fields() || template.reads_date())
                 })
             },
         ),

@@ -144,7 +144,8 @@ pub fn collection_name_fault(name: &str) -> Option<&'static str> {
     let is_valid = (1..=255).contains(&name.len())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
         && !(name.starts_with('-') || name == "." || name == "..");
-    (!is_valid).then_some("a name has 1 to 255 letters, digits, dots, _ and -, does not start with -, and is not . or ..")
+    (!is_valid)
+        .then_some("a name has 1 to 255 letters, digits, dots, _ and -, does not start with -, and is not . or ..")
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use reqwest::Method;
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use url::Url;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{Auth, AwsService, Compression, HttpServer};
@@ -108,7 +108,9 @@ impl HttpClient {
 
 fn url(node: &Url, path: &[&str], query: &[(&str, &str)]) -> Url {
     let mut url = node.clone();
-    if !path.is_empty() && let Ok(mut segments) = url.path_segments_mut() {
+    if !path.is_empty()
+        && let Ok(mut segments) = url.path_segments_mut()
+    {
         segments.pop_if_empty().extend(path);
     }
     if !query.is_empty() {

@@ -93,7 +93,9 @@ impl Solr {
             (StatusCode::OK, Some(key)) => return Ok(key.into()),
             (StatusCode::FORBIDDEN, _) => Stall::new(
                 Reason::SinkAccessDenied,
-                format!("the user may not read the schema of {collection}; grant schema-read, or set sink.solr.uniqueKey"),
+                format!(
+                    "the user may not read the schema of {collection}; grant schema-read, or set sink.solr.uniqueKey"
+                ),
             ),
             (StatusCode::OK, None) if answer.get("responseHeader").is_some() => Stall::new(
                 Reason::IndexUnavailable,

@@ -3,7 +3,9 @@
 //! A sink joins by implementing [`Destination`] and naming its promises in [`conforms`].
 
 mod file;
+mod http;
 mod search;
+mod solr;
 
 use std::collections::BTreeMap;
 
@@ -53,6 +55,9 @@ macro_rules! conforms {
 
 conforms!(elasticsearch, search::ProxiedIndex::on(&Search::elasticsearch()), the_last_record_of_an_id_decides);
 conforms!(opensearch, search::ProxiedIndex::on(&Search::opensearch()), the_last_record_of_an_id_decides);
+conforms!(solr_cloud, solr::ProxiedCollection::new(), the_last_record_of_an_id_decides);
+conforms!(http_batches, http::Service::taking("jsonLines"));
+conforms!(http_single, http::Service::taking("single"));
 conforms!(json_lines, file::JsonLines::new());
 
 fn arrived_at_least_once(destination: &impl Destination) -> Vec<String> {

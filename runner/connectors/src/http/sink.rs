@@ -21,9 +21,10 @@ impl Endpoint {
     async fn probe(&self) -> Result<(), Stall> {
         let reply = self.client.send(Call { method: Method::HEAD, path: &[], query: &[], body: None }).await?;
         if matches!(reply.status.as_u16(), 401 | 407 | 502..=504) {
- self.client.distrust(&reply);
- return Err(reply.stall("")); }
- Ok(())
+            self.client.distrust(&reply);
+            return Err(reply.stall(""));
+        }
+        Ok(())
     }
 
     fn body(&self, request: &Request) -> (&'static str, Vec<u8>) {

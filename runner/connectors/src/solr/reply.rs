@@ -149,7 +149,8 @@ mod tests {
         let Verdict::BadDocument(error) = refusal(400, words) else { panic!() };
         assert_eq!(error.summary, "Solr refuses it: a value does not suit its field (`age`)");
         assert_eq!(error.detail.as_deref(), Some(words));
-        let (Verdict::Failed(failed), Verdict::Unexplained(unexplained)) = (refusal(500, words), refusal(400, "secret"))
+        let (Verdict::Failed(failed), Verdict::Unexplained(unexplained)) =
+            (refusal(500, words), refusal(400, "secret"))
         else {
             panic!()
         };

@@ -58,7 +58,13 @@ impl<'a> Update<'a> {
     ///
     /// Of an id's documents only the last is sent. It replaces the others anyway, and a SolrCloud
     /// node that has to forward a command twice does so after the later ones.
-    pub fn encode(&self, unique_key: &str, nonce: &str, request: &Request, outcomes: &mut [Outcome]) -> Option<Vec<u8>> {
+    pub fn encode(
+        &self,
+        unique_key: &str,
+        nonce: &str,
+        request: &Request,
+        outcomes: &mut [Outcome],
+    ) -> Option<Vec<u8>> {
         let ids_repeat = request.version.is_some();
         let mut decided = HashSet::with_capacity(if ids_repeat { self.entries.len() } else { 0 });
         let mut fields = Fields::new(unique_key);

@@ -77,7 +77,9 @@ fn a_destination_that_names_a_pause_gets_no_request_before_its_end() {
     bench.read("p");
     bench.write_after(0, Attempt::Deferred(Stall::new(Reason::SinkOverloaded, "later"), Duration::from_secs(1)));
     assert!(bench.after(999).is_none());
-    assert!(bench.write_after(1, Attempt::Deferred(Stall::new(Reason::SinkOverloaded, "never"), Duration::MAX)).is_some());
+    assert!(
+        bench.write_after(1, Attempt::Deferred(Stall::new(Reason::SinkOverloaded, "never"), Duration::MAX)).is_some()
+    );
 }
 
 #[test]

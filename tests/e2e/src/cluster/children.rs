@@ -140,7 +140,7 @@ fn changes() -> Vec<Value> {
     let pod = |fields: Value| json!({"pod": fields});
     let record = json!({"topic": "logs", "partition": 0, "offset": 7});
     let zone = json!({"matchExpressions": [{"key": "zone", "operator": "Exists"}]});
-    vec![
+    let mut changes = vec![
         json!({"replicas": 3}),
         json!({"state": "Paused"}),
         json!({"state": "Stopped"}),
@@ -207,5 +207,18 @@ fn changes() -> Vec<Value> {
         ),
         pod(json!({"priorityClassName": "low"})),
         json!({"replicas": 2}),
-    ]
+    ];
+    let server = json!({"url": "https://other", "tls": tls, "headers": {"X-Team": "a"}, "secretHeaders": {"X-Key": secret("key")},
+        "proxy": {"url": "http://proxy:3128", "basic": login}, "compression": "gzip", "timeout": "5s"});
+    let solr = json!({"collection": "logs", "uniqueKey": "sku", "commitWithin": "5s", "onTombstone": "ignore"});
+    let http = json!({"method": "PUT", "format": "single", "concurrency": 1, "badRecordStatuses": [409]});
+    for auth in
+        changes.iter().filter_map(|change| change.pointer("/sink/elasticsearch/auth").cloned()).collect::<Vec<_>>()
+    {
+        for (sink, fields) in [("solr", &solr), ("http", &http)] {
+            let fields = with(with(server.clone(), json!({"auth": auth})), fields.clone());
+            changes.push(json!({"sink": {"elasticsearch": null, sink: fields}}));
+        }
+    }
+    changes
 }

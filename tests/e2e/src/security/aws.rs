@@ -10,7 +10,7 @@ use jiff::{SignedDuration, Timestamp};
 use reqwest::Url;
 use xtask::process::Run;
 
-use super::servers::{LOOPBACK, Seen, accept_tls, listen, read_frame, serve_http, write_frame};
+use super::servers::{LOOPBACK, Seen, accept_tls, read_frame, serve_http, write_frame};
 use super::*;
 
 const REGION: &str = "eu-west-1";

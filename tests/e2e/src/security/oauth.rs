@@ -8,7 +8,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD};
 use jiff::Timestamp;
 
 use super::kafka::{administer, listener, wait_for_rejoin};
-use super::servers::{Seen, accept_tls, closed_port, listen, serve_http};
+use super::servers::{Seen, accept_tls, closed_port, serve_http};
 use super::*;
 
 /// It has characters that the grant wants escaped.

@@ -3,7 +3,7 @@
 use std::net::{SocketAddr, TcpStream};
 use std::sync::Arc;
 
-use super::servers::{Seen, listen, read_frame, write_frame};
+use super::servers::{Seen, read_frame, write_frame};
 use super::*;
 
 const FETCH: u8 = 1;

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use reqwest::blocking::Client;
 use reqwest::{Certificate, Method};
 
-use super::servers::{LOOPBACK, closed_port, listen, pipe, under_another_name};
+use super::servers::{LOOPBACK, closed_port, pipe, under_another_name};
 use super::*;
 
 /// As the superuser. A null `body` is not sent.

@@ -1,7 +1,7 @@
 //! Small servers that stand in for an issuer or for AWS, or stand before a real server.
 
 use std::io::{self, BufReader, Read, Write};
-use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::net::{IpAddr, Ipv4Addr, Shutdown, SocketAddr, TcpStream};
 use std::sync::{Arc, Mutex};
 
 use rustls::pki_types::pem::PemObject;
@@ -12,19 +12,6 @@ use super::pki_path;
 use crate::support::*;
 
 pub const LOOPBACK: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
-
-/// Serves each connection on a thread of its own, until the tests end.
-pub fn listen(host: IpAddr, serve: impl Fn(TcpStream) -> io::Result<()> + Send + Sync + 'static) -> SocketAddr {
-    let (listener, serve) = (TcpListener::bind((host, 0)).unwrap(), Arc::new(serve));
-    let address = listener.local_addr().unwrap();
-    std::thread::spawn(move || {
-        for socket in listener.incoming().flatten() {
-            let serve = serve.clone();
-            std::thread::spawn(move || socket.set_nodelay(true).and_then(|()| serve(socket)));
-        }
-    });
-    address
-}
 
 /// Shows the stack's server certificate, which names the node's address.
 pub fn accept_tls(socket: TcpStream) -> impl Read + Write {

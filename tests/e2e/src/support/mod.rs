@@ -2,6 +2,7 @@
 //! removes what it made when it is dropped.
 
 mod connector;
+mod endpoint;
 mod group;
 mod kafka;
 mod keyed;
@@ -9,6 +10,7 @@ mod producer;
 mod proxy;
 mod runner;
 mod search;
+mod solr;
 mod wait;
 
 use std::net::IpAddr;
@@ -16,6 +18,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 pub use connector::*;
+pub use endpoint::*;
 pub use group::*;
 pub use kafka::*;
 pub use keyed::*;
@@ -23,6 +26,7 @@ pub use producer::*;
 pub use proxy::*;
 pub use runner::*;
 pub use search::*;
+pub use solr::*;
 pub use wait::*;
 
 pub static HTTP: LazyLock<reqwest::blocking::Client> = LazyLock::new(|| {

@@ -104,7 +104,12 @@ mod tests {
 
     fn life(status: u16, body: Value) -> Result<u64, String> {
         let asked_at = UNIX_EPOCH + Duration::from_secs(1000);
-        let reply = Reply { status: status.try_into().unwrap(), body: body.to_string().into(), node: String::new(), retry_after: None };
+        let reply = Reply {
+            status: status.try_into().unwrap(),
+            body: body.to_string().into(),
+            node: String::new(),
+            retry_after: None,
+        };
         token_in(&reply, asked_at).map(|token| token.expiry.duration_since(asked_at).unwrap().as_secs())
     }
 
