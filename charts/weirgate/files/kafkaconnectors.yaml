@@ -1611,6 +1611,10 @@ spec:
                 - required:
                   - elasticsearch
                 - required:
+                  - solr
+                - required:
+                  - http
+                - required:
                   - file
                 properties:
                   elasticsearch:
@@ -2506,6 +2510,1766 @@ spec:
                     required:
                     - path
                     type: object
+                  http:
+                    description: Sends documents to an HTTP endpoint, whose `url` may have a path and a query.
+                    properties:
+                      auth:
+                        description: How to sign in. Exactly one member.
+                        oneOf:
+                        - required:
+                          - basic
+                        - required:
+                          - apiKey
+                        - required:
+                          - bearer
+                        - required:
+                          - aws
+                        properties:
+                          apiKey:
+                            description: An Elasticsearch API key, in its `encoded` form.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          aws:
+                            description: AWS Signature Version 4.
+                            properties:
+                              accessKeyId:
+                                description: An access key. Without one, the pod's own AWS identity is used.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              region:
+                                description: The region to sign for, such as `eu-west-1`.
+                                pattern: ^[a-z0-9-]+$
+                                type: string
+                              secretAccessKey:
+                                description: The access key's secret.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              service:
+                                default: es
+                                description: "`es` for an OpenSearch Service domain, `aoss` for a serverless collection."
+                                enum:
+                                - es
+                                - aoss
+                                type: string
+                              sessionToken:
+                                description: The session token of a temporary key.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - region
+                            type: object
+                          basic:
+                            description: A user and password.
+                            properties:
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - password
+                            - username
+                            type: object
+                          bearer:
+                            description: A bearer token.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        type: object
+                      badRecordStatuses:
+                        default:
+                        - 400
+                        - 413
+                        - 422
+                        description: |-
+                          The statuses with which the endpoint refuses a document for good. Any other failure is
+                          retried without limit.
+                        items:
+                          format: int32
+                          type: integer
+                        maxItems: 16
+                        type: array
+                      compression:
+                        default: none
+                        description: How request bodies are compressed.
+                        enum:
+                        - none
+                        - gzip
+                        type: string
+                      concurrency:
+                        default: 4
+                        description: >-
+                          How many requests a pod has in flight. With 1, each partition's records arrive
+                          in order.
+                        format: int32
+                        maximum: 64.0
+                        minimum: 1.0
+                        type: integer
+                      format:
+                        default: jsonLines
+                        description: |-
+                          What a request holds: `jsonLines` is one document a line, `jsonArray` a list of documents,
+                          and `single` one document.
+                        enum:
+                        - jsonLines
+                        - jsonArray
+                        - single
+                        type: string
+                      headers:
+                        additionalProperties:
+                          type: string
+                        description: Headers to add to every request.
+                        type: object
+                      method:
+                        default: POST
+                        description: The requests' method.
+                        enum:
+                        - POST
+                        - PUT
+                        - PATCH
+                        type: string
+                      proxy:
+                        description: An HTTP proxy to go through. Proxy settings in the environment are not read.
+                        properties:
+                          basic:
+                            description: The user and password that the proxy asks for.
+                            properties:
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - password
+                            - username
+                            type: object
+                          url:
+                            description: The proxy's URL.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      secretHeaders:
+                        additionalProperties:
+                          oneOf:
+                          - required:
+                            - value
+                          - required:
+                            - secretKeyRef
+                          - required:
+                            - configMapKeyRef
+                          - required:
+                            - file
+                          - required:
+                            - env
+                          properties:
+                            configMapKeyRef:
+                              description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            env:
+                              description: An environment variable that holds the text.
+                              type: string
+                            file:
+                              description: A file that holds the text. Reread when it changes.
+                              type: string
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace. Reread when it changes.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            value:
+                              description: The text itself. Whoever can read the resource can read it.
+                              type: string
+                          type: object
+                        description: Headers whose values are credentials.
+                        type: object
+                      timeout:
+                        description: How long to wait for a reply before trying again. `30s` unless set.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      tls:
+                        description: Certificates for `https`. Certificates and host names are always verified.
+                        properties:
+                          ca:
+                            description: PEM certificates to trust, in place of the system's.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          certificate:
+                            description: The client's PEM certificate chain, for mutual TLS.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          key:
+                            description: The client's PEM private key, not encrypted.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        type: object
+                      url:
+                        description: |-
+                          The server's URL. Separate several nodes with commas: they share the requests, and one
+                          that fails is passed over.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  solr:
+                    description: Indexes documents in Solr. Nested fields get dotted names.
+                    properties:
+                      auth:
+                        description: How to sign in. Exactly one member.
+                        oneOf:
+                        - required:
+                          - basic
+                        - required:
+                          - apiKey
+                        - required:
+                          - bearer
+                        - required:
+                          - aws
+                        properties:
+                          apiKey:
+                            description: An Elasticsearch API key, in its `encoded` form.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          aws:
+                            description: AWS Signature Version 4.
+                            properties:
+                              accessKeyId:
+                                description: An access key. Without one, the pod's own AWS identity is used.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              region:
+                                description: The region to sign for, such as `eu-west-1`.
+                                pattern: ^[a-z0-9-]+$
+                                type: string
+                              secretAccessKey:
+                                description: The access key's secret.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              service:
+                                default: es
+                                description: "`es` for an OpenSearch Service domain, `aoss` for a serverless collection."
+                                enum:
+                                - es
+                                - aoss
+                                type: string
+                              sessionToken:
+                                description: The session token of a temporary key.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - region
+                            type: object
+                          basic:
+                            description: A user and password.
+                            properties:
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - password
+                            - username
+                            type: object
+                          bearer:
+                            description: A bearer token.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        type: object
+                      collection:
+                        description: |-
+                          The collection, alias or core. It may hold `{topic}`, `{date:%Y.%m.%d}` (the record's
+                          timestamp, in UTC) and `{field:path}`.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      commitWithin:
+                        description: |-
+                          Asks Solr to show each write to searches within this time, such as `5s`. Unless it is set,
+                          the collection's own commit settings decide.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      compression:
+                        default: none
+                        description: How request bodies are compressed.
+                        enum:
+                        - none
+                        - gzip
+                        type: string
+                      headers:
+                        additionalProperties:
+                          type: string
+                        description: Headers to add to every request.
+                        type: object
+                      onTombstone:
+                        description: |-
+                          What a record with no value does: `delete`, the default with ids from keys, or `ignore`,
+                          which counts it as dropped.
+                        enum:
+                        - delete
+                        - ignore
+                        type: string
+                      proxy:
+                        description: An HTTP proxy to go through. Proxy settings in the environment are not read.
+                        properties:
+                          basic:
+                            description: The user and password that the proxy asks for.
+                            properties:
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    description: An environment variable that holds the text.
+                                    type: string
+                                  file:
+                                    description: A file that holds the text. Reread when it changes.
+                                    type: string
+                                  secretKeyRef:
+                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                    properties:
+                                      key:
+                                        description: The key within it.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: The object's name.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: The text itself. Whoever can read the resource can read it.
+                                    type: string
+                                type: object
+                            required:
+                            - password
+                            - username
+                            type: object
+                          url:
+                            description: The proxy's URL.
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      secretHeaders:
+                        additionalProperties:
+                          oneOf:
+                          - required:
+                            - value
+                          - required:
+                            - secretKeyRef
+                          - required:
+                            - configMapKeyRef
+                          - required:
+                            - file
+                          - required:
+                            - env
+                          properties:
+                            configMapKeyRef:
+                              description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            env:
+                              description: An environment variable that holds the text.
+                              type: string
+                            file:
+                              description: A file that holds the text. Reread when it changes.
+                              type: string
+                            secretKeyRef:
+                              description: A key of a Secret in the resource's namespace. Reread when it changes.
+                              properties:
+                                key:
+                                  description: The key within it.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: The object's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            value:
+                              description: The text itself. Whoever can read the resource can read it.
+                              type: string
+                          type: object
+                        description: Headers whose values are credentials.
+                        type: object
+                      timeout:
+                        description: How long to wait for a reply before trying again. `30s` unless set.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      tls:
+                        description: Certificates for `https`. Certificates and host names are always verified.
+                        properties:
+                          ca:
+                            description: PEM certificates to trust, in place of the system's.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          certificate:
+                            description: The client's PEM certificate chain, for mutual TLS.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                          key:
+                            description: The client's PEM private key, not encrypted.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                description: An environment variable that holds the text.
+                                type: string
+                              file:
+                                description: A file that holds the text. Reread when it changes.
+                                type: string
+                              secretKeyRef:
+                                description: A key of a Secret in the resource's namespace. Reread when it changes.
+                                properties:
+                                  key:
+                                    description: The key within it.
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    description: The object's name.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                description: The text itself. Whoever can read the resource can read it.
+                                type: string
+                            type: object
+                        type: object
+                      uniqueKey:
+                        description: |-
+                          The field that takes the document's id. Unless it is set, each collection's schema is
+                          asked, which takes the permission `schema-read`.
+                        maxLength: 128
+                        pattern: ^[A-Za-z_][-A-Za-z0-9_.]*$
+                        type: string
+                      url:
+                        description: |-
+                          The server's URL. Separate several nodes with commas: they share the requests, and one
+                          that fails is passed over.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                    required:
+                    - collection
+                    - url
+                    type: object
                 type: object
               source:
                 description: Where records come from. Exactly one member.
@@ -2668,6 +4432,19 @@ spec:
             - fieldPath: .sink.elasticsearch.onTombstone
               message: "a tombstone has only its key, so delete needs id.from: key"
               rule: "!has(self.sink.elasticsearch) || [self.sink.elasticsearch].all(es, !has(es.onTombstone) || es.onTombstone != 'delete' || self.id.from == 'key')"
+            - fieldPath: .sink.solr.onTombstone
+              message: "Solr deletes by id, and a tombstone has only its key; set id.from: key"
+              rule: "!has(self.sink.solr) || !has(self.sink.solr.onTombstone) || self.sink.solr.onTombstone != 'delete' || self.id.from == 'key'"
+            - fieldPath: .id
+              message: >-
+                the http sink sends no ids, and uses those from a key or field only to keep
+                their records in order; remove id.prefix and connectCoordinates
+              rule: "!has(self.sink.http) || (self.id.from != 'connectCoordinates' && !has(self.id.prefix))"
+            - fieldPath: .sink.http.badRecordStatuses
+              message: >-
+                only a status from 400 to 499 can blame a record, and none of [401, 403, 404,
+                405, 407, 408, 429]
+              rule: "!has(self.sink.http) || self.sink.http.badRecordStatuses.all(s, s >= 400 && s < 500 && !(s in [401, 403, 404, 405, 407, 408, 429]))"
             - fieldPath: .onRecordError
               message: the deadLetter action and topic go together; set both or neither
               rule: >-
