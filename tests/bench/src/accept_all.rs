@@ -1,4 +1,4 @@
-//! A bulk endpoint that counts documents, stores none, and answers as Elasticsearch does.
+//! An endpoint that counts documents, stores none, and answers as Elasticsearch or Solr does.
 //!
 //! It shares the cores with the program measured, so it only counts lines. That is right for
 //! every action but `delete`, which has no second line.
@@ -16,7 +16,7 @@ use axum::extract::{RawQuery, State};
 use axum::http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
-use axum::routing::post;
+use axum::routing::{get, post};
 use axum::serve::ListenerExt;
 use futures::TryStreamExt;
 use serde_json::{Map, Value, json};
@@ -58,6 +58,9 @@ impl AcceptAll {
         let routes = Router::new()
             .route("/_bulk", post(bulk))
             .route("/{index}/_bulk", post(bulk))
+            .route("/solr/{collection}/update", post(solr_update))
+            .route("/solr/{collection}/schema/uniquekey", get(async || r#"{"uniqueKey":"id"}"#))
+            .route("/lines", post(json_lines))
             .fallback(about)
             .with_state(Arc::clone(&endpoint));
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
@@ -137,6 +140,22 @@ async fn bulk(
     }
     endpoint.documents.fetch_add(count as u64, Ordering::Relaxed);
     Ok(([(CONTENT_TYPE, "application/json")], reply))
+}
+
+/// A Solr document is flat and the events' text holds no brace, so each brace but the first opens one.
+async fn solr_update(State(endpoint): State<Arc<Endpoint>>, body: Body) -> Result<&'static str, StatusCode> {
+    endpoint.documents.fetch_add(occurrences(b'{', body).await?.saturating_sub(1), Ordering::Relaxed);
+    Ok(r#"{"responseHeader":{"status":0}}"#)
+}
+
+async fn json_lines(State(endpoint): State<Arc<Endpoint>>, body: Body) -> Result<(), StatusCode> {
+    endpoint.documents.fetch_add(occurrences(b'\n', body).await?, Ordering::Relaxed);
+    Ok(())
+}
+
+async fn occurrences(byte: u8, body: Body) -> Result<u64, StatusCode> {
+    let counts = body.into_data_stream().map_ok(|chunk| memchr::memchr_iter(byte, &chunk).count() as u64);
+    counts.try_fold(0, async |sum, count| Ok(sum + count)).await.map_err(|_| StatusCode::BAD_REQUEST)
 }
 
 /// The reply to `count` actions, made by repeating the text of one item.

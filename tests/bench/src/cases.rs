@@ -112,6 +112,13 @@ const FEATURES: &[Case] = &[
         Work { spec: "id: {from: field, field: trace_id}", ..PLAIN },
         "0.8x",
     ),
+    against_plain(
+        "solr",
+        "To Solr's API",
+        Work { sink: r#"solr: {url: "{url}", collection: "{index}"}"#, ..PLAIN },
+        "0.9x",
+    ),
+    against_plain("http", "JSON lines over HTTP", Work { sink: r#"http: {url: "{url}/lines"}"#, ..PLAIN }, "0.9x"),
     Case {
         name: "exactly-once",
         title: "Kafka to Kafka, exactly once",
