@@ -29,6 +29,13 @@ pub fn definition() -> CustomResourceDefinition {
             visit(field, &|schema| remove(schema, "description"));
         }
     }
+    // The conditions within a condition have the same fields.
+    for nested in ["any", "all"] {
+        let pointer = format!("/properties/steps/items/properties/when/properties/{nested}/items");
+        if let Some(condition) = spec.pointer_mut(&pointer) {
+            visit(condition, &|schema| remove(schema, "description"));
+        }
+    }
     // Without a status, kstatus would take a resource that no operator has seen for a healthy one.
     schema["properties"]["status"]["default"] = json!({"observedGeneration": -1});
 

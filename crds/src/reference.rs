@@ -47,7 +47,7 @@ fn rows(page: &mut String, parent: &Value, prefix: &str) {
         };
         let text = schema["description"].as_str().unwrap_or_default().replace('\n', " ").replace('|', "\\|");
         writeln!(page, "| `{prefix}{name}` | {} | {default} | {text} |", kind(schema)).unwrap();
-        if !is_credential(schema) && prefix != DESCRIBED_ELSEWHERE {
+        if !is_credential(schema) && prefix != DESCRIBED_ELSEWHERE && prefix != "steps[].when." {
             rows(page, schema, &format!("{prefix}{name}."));
             rows(page, &schema["items"], &format!("{prefix}{name}[]."));
         }

@@ -10,6 +10,7 @@ mod id;
 mod kafka;
 mod solr;
 mod source;
+mod steps;
 
 use crate::spec::KafkaConnectorSpec as Spec;
 
@@ -23,7 +24,7 @@ pub struct Rule {
 }
 
 pub fn broken_by(spec: &Spec) -> Vec<Rule> {
-    all().into_iter().filter(|rule| !(rule.holds)(spec)).collect()
+    all().into_iter().filter(|rule| !(rule.holds)(spec)).chain(steps::broken_by(spec)).collect()
 }
 
 pub fn all() -> Vec<Rule> {

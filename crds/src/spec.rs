@@ -1,5 +1,6 @@
 //! What a user asks for. Doc comments here are the text of `kubectl explain`.
 
+mod condition;
 mod credential;
 mod delivery;
 mod endpoint;
@@ -10,7 +11,10 @@ mod pod;
 mod sink;
 mod solr;
 mod source;
+mod step;
+mod step_reach;
 
+pub use condition::*;
 pub use credential::*;
 pub use delivery::*;
 pub use endpoint::*;
@@ -21,6 +25,8 @@ pub use pod::*;
 pub use sink::*;
 pub use solr::*;
 pub use source::*;
+pub use step::*;
+pub use step_reach::*;
 
 use kube::CustomResource;
 use schemars::JsonSchema;
@@ -28,6 +34,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::status::KafkaConnectorStatus;
+use crate::syntax::Place;
 
 /// Moves records from a source to a sink, in pods of its own.
 #[derive(Clone, Debug, CustomResource, Deserialize, Serialize, JsonSchema)]
@@ -58,7 +65,13 @@ pub struct KafkaConnectorSpec {
     /// Moves the connector's position, once for each revision.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replay: Option<Replay>,
-    /// How each document gets its id.
+    /// What is done to each record, in order. A step has exactly one member besides `when`. A path
+    /// is a field such as `order.id`, or `$key`, `$headers.NAME`, `$topic`, `$partition`, `$offset`,
+    /// `$timestamp`, `$route` or `$value`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 256))]
+    pub steps: Vec<Step>,
+    /// How each document gets its id, after the steps.
     #[serde(default)]
     pub id: Id,
     /// Where documents go. Exactly one member.
@@ -106,7 +119,9 @@ impl KafkaConnectorSpec {
 
     /// Whether anything looks at a record's headers, which cost time to read.
     pub fn reads_headers(&self) -> bool {
-        self.source.kafka().is_some_and(|source| source.redrive) || self.on_record_error.writes_dead_letters()
+        self.source.kafka().is_some_and(|source| source.redrive)
+            || self.on_record_error.writes_dead_letters()
+            || self.steps.iter().any(|step| step.reach().touches(&Place::Headers))
     }
 
     /// Every credential in the spec, so that the operator can mount what they name.

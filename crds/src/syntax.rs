@@ -1,12 +1,19 @@
 //! The small languages inside a spec's strings.
 
+mod date_format;
 mod field_path;
+mod pattern;
+mod place;
 mod template;
 
+pub use date_format::{DateFormat, Zone};
 pub use field_path::FieldPath;
+pub use pattern::Pattern;
+pub use place::Place;
 pub use template::{CollectionTemplate, IndexTemplate, Piece, Template, collection_name_fault, index_name_fault};
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
 use std::str::FromStr;
@@ -38,6 +45,27 @@ impl<T> Deref for Parsed<T> {
         &self.meaning
     }
 }
+
+/// By its text, so that it can be the key of a mapping.
+impl<T> Ord for Parsed<T> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.text.cmp(&other.text)
+    }
+}
+
+impl<T> PartialOrd for Parsed<T> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl<T> PartialEq for Parsed<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl<T> Eq for Parsed<T> {}
 
 impl<T> fmt::Display for Parsed<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -118,7 +146,12 @@ pub struct TopicPattern(regex_lite::Regex);
 
 impl TopicPattern {
     pub fn matches(&self, topic: &str) -> bool {
-        !topic.starts_with("__") && self.0.is_match(topic)
+        !topic.starts_with("__") && self.matches_any(topic)
+    }
+
+    /// Kafka's own topics too.
+    pub fn matches_any(&self, topic: &str) -> bool {
+        self.0.is_match(topic)
     }
 }
 

@@ -116,8 +116,11 @@ impl Walk {
                 self.fault(format!("`{name}` is missing; add it"));
             }
         }
-        if schema.get("oneOf").is_some() && misspelt.is_empty() && fields.len() != 1 {
-            self.fault(format!("set exactly one of {}", names.join(", ")));
+        let choices: Vec<_> =
+            schema["oneOf"].as_array().into_iter().flatten().flat_map(|choice| strings(&choice["required"])).collect();
+        let chosen = choices.iter().filter(|choice| fields.contains_key(**choice)).count();
+        if !choices.is_empty() && misspelt.is_empty() && chosen != 1 {
+            self.fault(format!("set exactly one of {}", choices.join(", ")));
         }
     }
 

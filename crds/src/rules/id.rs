@@ -1,8 +1,11 @@
-use super::{Rule, rule};
+use super::{Rule, rule, rule_beyond_cel};
 use crate::spec::{IdFrom, Sink};
 
 pub(super) fn rules() -> Vec<Rule> {
     vec![
+        rule_beyond_cel("id.maxChildren", "it needs steps, and id.from: key or field; otherwise remove it", |spec| {
+            spec.id.max_children.is_none() || (spec.id.from.repeats() && !spec.steps.is_empty())
+        }),
         rule(
             "id",
             "from: field and field go together; set both or neither",

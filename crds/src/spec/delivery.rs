@@ -6,6 +6,7 @@ use super::{Coordinates, TopicName};
 use crate::syntax::{FieldPath, Interval, Parsed};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Id {
     /// `coordinates` is `topic+partition+offset+timestamp`. `connectCoordinates` is Kafka
     /// Connect's `topic+partition+offset`. With `key` or `field`, an id's last record decides its
@@ -20,6 +21,11 @@ pub struct Id {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 128))]
     pub prefix: Option<String>,
+    /// For steps that make several documents of a record: the most children that an id may have.
+    /// Each record then deletes the children `ID#1` to `ID#N` that it does not write.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 10000))]
+    pub max_children: Option<i32>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{HttpServer, HttpSink, SolrSink};
-use crate::syntax::{IndexTemplate, Parsed, Template};
+use crate::syntax::{IndexTemplate, Parsed, Piece, Place, Template};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -20,6 +20,27 @@ pub enum Sink {
 }
 
 impl Sink {
+    /// Whether it writes a value's bytes as they are, with its key and headers, and makes no ids.
+    pub fn keeps_bytes(&self) -> bool {
+        false
+    }
+
+    /// Whether it takes notice when a step writes `place`.
+    pub fn takes(&self, place: &Place) -> bool {
+        match (self, place) {
+            (_, Place::Value(_)) | (Self::Elasticsearch(_), Place::Route) => true,
+            (Self::Elasticsearch(sink), _) => {
+                let names = sink.index.iter().chain(&sink.data_stream).map(|name| &name.0);
+                names.chain(sink.routing.as_deref()).flat_map(Template::pieces).any(|piece| match piece {
+                    Piece::Key => matches!(place, Place::Key(_)),
+                    Piece::Date(_) => *place == Place::Timestamp,
+                    _ => false,
+                }) || (sink.data_stream.is_some() && *place == Place::Timestamp)
+            }
+            _ => self.keeps_bytes(),
+        }
+    }
+
     pub(super) fn http_server_mut(&mut self) -> Option<&mut HttpServer> {
         match self {
             Self::Elasticsearch(sink) => Some(&mut sink.server),

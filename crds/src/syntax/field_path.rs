@@ -3,7 +3,7 @@ use std::str::FromStr;
 
 /// The keys that lead to a field: `order.id`, or `labels."app.io/name"` for a key with a dot.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FieldPath(Vec<String>);
+pub struct FieldPath(pub(super) Vec<String>);
 
 impl FieldPath {
     const MAX_KEYS: usize = 32;

@@ -186,7 +186,8 @@ async fn deliver_until_source_ends(
         drain_timeout,
         seed: fastrand::u64(..),
     });
-    let (intake, events) = Intake::new(Box::new(Pipeline::new(spec, Formats::new(spec))), parts.monitor.budget.clone());
+    let pipeline = Pipeline::new(spec, Formats::new(spec)).map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?;
+    let (intake, events) = Intake::new(Box::new(pipeline), parts.monitor.budget.clone());
     let reading = parts.source.start_reading(intake);
     deliver(delivery, events, &*parts.source, &*parts.sink, parts.dead_letters.as_deref(), &parts.monitor).await;
     reading.await.map_err(|error| Failure::Other(format!("the source failed: {error}")))

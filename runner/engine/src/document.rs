@@ -49,6 +49,7 @@ impl RecordError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Format,
+    Step,
     Id,
     Sink,
 }
@@ -57,6 +58,7 @@ impl fmt::Display for Stage {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(match self {
             Self::Format => "format",
+            Self::Step => "step",
             Self::Id => "id",
             Self::Sink => "sink",
         })
@@ -91,7 +93,7 @@ pub struct Envelope {
 pub type OwnedHeader = (Vec<u8>, Option<Vec<u8>>);
 
 impl Envelope {
-    fn memory(&self) -> usize {
+    pub fn memory(&self) -> usize {
         let header =
             |(name, value): &OwnedHeader| size_of::<OwnedHeader>() + name.len() + value.as_ref().map_or(0, Vec::len);
         size_of::<Self>()

@@ -3,7 +3,7 @@
 use weirgate_crds::spec::{Id, IdFrom};
 use weirgate_engine::{Record, RecordError, Setback, Stage, template};
 
-use crate::format::Keys;
+use crate::format::{Keys, push_id};
 
 pub struct Ids {
     spec: Id,
@@ -25,7 +25,6 @@ impl Ids {
 
     pub fn make(&mut self, record: Record<'_>, field: Option<&str>, keys: &mut Keys) -> Result<Option<&str>, Setback> {
         self.text.truncate(self.prefix_length);
-        let fail = |summary: String| RecordError::new(Stage::Id, format!("no id can be made: {summary}"));
         match (self.spec.from, &self.spec.field) {
             (IdFrom::Key, _) => keys.push_id(record, &mut self.text)?,
             (IdFrom::Field, Some(path)) => self.text.push_str(&template::field_text(field, path).map_err(fail)?),
@@ -33,6 +32,13 @@ impl Ids {
             (IdFrom::None | IdFrom::Field, _) => return Ok(None),
         }
         Ok(Some(&self.text))
+    }
+
+    /// The id for a key that steps made, given as JSON text.
+    pub fn of_new_key(&mut self, key: &str) -> Result<&str, RecordError> {
+        self.text.truncate(self.prefix_length);
+        push_id(key, &mut self.text).map_err(fail)?;
+        Ok(&self.text)
     }
 
     fn push_coordinates(&mut self, record: Record<'_>) {
@@ -45,4 +51,8 @@ impl Ids {
             self.text.push_str(itoa::Buffer::new().format(number));
         }
     }
+}
+
+fn fail(summary: impl std::fmt::Display) -> RecordError {
+    RecordError::new(Stage::Id, format!("no id can be made: {summary}"))
 }

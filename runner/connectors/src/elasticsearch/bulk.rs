@@ -15,7 +15,7 @@ pub struct Bulk {
     pub body: Vec<u8>,
     /// One for each document: `None` for those in the body, which the reply decides.
     pub outcomes: Vec<Option<Outcome>>,
-    /// The names that the index template gave.
+    /// The names that routes and the index template gave.
     pub targets: BTreeSet<String>,
 }
 
@@ -86,14 +86,18 @@ impl Encoder<'_> {
 
     /// A fixed name goes in the URL instead, once.
     fn target(&mut self, document: Document<'_>) -> Result<(), String> {
-        let Some(target) = self.sink.target().filter(|target| target.as_fixed().is_none()) else { return Ok(()) };
-        template::render(target, document, &mut self.rendered).map_err(|fault| format!("no index name: {fault}"))?;
+        match (document.route(), self.sink.target().filter(|target| target.as_fixed().is_none())) {
+            (Some(route), _) => route.clone_into(&mut self.rendered),
+            (None, Some(target)) => template::render(target, document, &mut self.rendered)
+                .map_err(|fault| format!("no index name: {fault}"))?,
+            (None, None) => return Ok(()),
+        }
         let name = match &mut self.last_target {
             Some((rendered, name)) if *rendered == self.rendered => name,
             last => {
                 let name = self.rendered.to_lowercase();
                 if let Some(fault) = index_name_fault(&name) {
-                    return Err(format!("the template gives no valid index name: {fault}"));
+                    return Err(format!("the template or route gives no valid index name: {fault}"));
                 }
                 self.bulk.targets.insert(name.clone());
                 &last.insert((self.rendered.clone(), name)).1

@@ -1,0 +1,71 @@
+//! The steps of a spec.
+//!
+//! A step is a file here with a [`Step`], a member of [`Action`] with its reach, and an arm in `build`.
+
+pub(crate) mod cast;
+mod chunk;
+mod compose;
+mod convert;
+mod date;
+mod debezium;
+mod fields;
+mod flatten;
+mod keep;
+mod mask;
+mod text;
+
+use weirgate_crds::spec::Action;
+use weirgate_crds::syntax::Place;
+use weirgate_engine::{Record, RecordError, Setback, Stage};
+
+use crate::Draft;
+
+/// It runs on the source's thread, so it never waits for a server. It may meet a record twice, and
+/// must then do the same, since a retry has to give the same documents under the same ids.
+pub trait Step: Send {
+    fn apply(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<Flow, Setback>;
+
+    /// Whether it may give a tombstone a value. It then gets them even if the sink ignores them.
+    fn fills_tombstones(&self) -> bool {
+        false
+    }
+}
+
+/// What goes on to the next step.
+pub enum Flow {
+    Keep,
+    Drop,
+    /// These, in place of the draft. See [`Draft::sibling`].
+    Split(Vec<Draft>),
+}
+
+/// `summary` quotes nothing from the record. The step's position is put before it.
+pub fn fault(summary: impl Into<String>) -> RecordError {
+    RecordError::new(Stage::Step, summary)
+}
+
+/// An error says what is wrong with the step's settings.
+pub(crate) fn build(action: &Action) -> Result<Box<dyn Step>, String> {
+    Ok(match action.clone() {
+        Action::Rename(moves) => Box::new(fields::Move::rename(&moves)),
+        Action::Copy(moves) => Box::new(fields::Move::copy(&moves)),
+        Action::Set(constants) => Box::new(fields::Set::new(&constants)),
+        Action::Remove(places) => Box::new(fields::Remove(places)),
+        Action::Drop(_) => Box::new(fields::Drop),
+        Action::Delete(_) => Box::new(fields::Delete),
+        Action::Compose(texts) => Box::new(compose::Compose::new(texts.iter().map(|(to, text)| (&**to, &**text)))),
+        Action::Route(text) => Box::new(compose::Compose::new([(&Place::Route, &*text)])),
+        Action::Keep(places) => Box::new(keep::Keep::new(&places)),
+        Action::Flatten(spec) => Box::new(flatten::Flatten::new(&spec)),
+        Action::Cast(kinds) => convert::each(kinds),
+        Action::Mask(spec) => convert::each(spec.fields.iter().map(|at| (at.clone(), mask::Mask::new(&spec)))),
+        Action::Trim(places) => convert::each(places.into_iter().map(|at| (at, text::Trim))),
+        Action::Split(spec) => convert::one(spec.at.clone(), spec),
+        Action::Replace(spec) => convert::one(spec.at.clone(), spec),
+        Action::Extract(spec) => Box::new(text::Extract::new(&spec)),
+        Action::ParseJson(at) => convert::one(at, text::ParseJson),
+        Action::Date(spec) => convert::one(spec.at.clone(), date::Date::new(&spec)),
+        Action::Debezium(spec) => Box::new(debezium::Debezium::new(&spec)),
+        Action::Chunk(spec) => Box::new(chunk::Chunk::new(&spec)),
+    })
+}
