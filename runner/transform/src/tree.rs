@@ -16,11 +16,11 @@ pub use paths::{Visit, Visited};
 use crate::steps::fault;
 
 /// Steps may make a record this much larger than it came.
-pub const MOST_GROWTH: usize = 16 * 1024 * 1024;
+pub const MOST_GROWTH: usize = 8 * 1024 * 1024;
 const MOST_NODES: usize = 500_000;
 
 pub fn too_large() -> RecordError {
-    fault("the record grows by more than 16 MiB")
+    fault("the record grows by more than 8 MiB")
 }
 
 /// Valid JSON text within a [`Tree`].
@@ -128,8 +128,8 @@ impl Tree {
     /// `json` must be valid, on one line, and without spaces around it.
     pub fn add(&mut self, json: &str) -> Result<Span, RecordError> {
         let start = self.text.len();
-        // A change copies what it changes, so there is room for the record once more.
-        if start + json.len() > 2 * self.original_bytes + MOST_GROWTH {
+        // A change copies what it changes, so there is room for a few copies of the record.
+        if start + json.len() > 4 * self.original_bytes + MOST_GROWTH {
             return Err(too_large());
         }
         self.text.push_str(json);
