@@ -116,8 +116,9 @@ impl Walk {
                 self.fault(format!("`{name}` is missing; add it"));
             }
         }
-        let choices: Vec<_> =
+        let mut choices: Vec<_> =
             schema["oneOf"].as_array().into_iter().flatten().flat_map(|choice| strings(&choice["required"])).collect();
+        choices.sort_unstable();
         let chosen = choices.iter().filter(|choice| fields.contains_key(**choice)).count();
         if !choices.is_empty() && misspelt.is_empty() && chosen != 1 {
             self.fault(format!("set exactly one of {}", choices.join(", ")));
