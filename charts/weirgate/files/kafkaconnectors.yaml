@@ -49,7 +49,7 @@ spec:
               id:
                 default:
                   from: coordinates
-                description: How each document gets its id.
+                description: How each document gets its id, after the steps.
                 properties:
                   field:
                     description: |-
@@ -71,6 +71,14 @@ spec:
                     - field
                     - none
                     type: string
+                  maxChildren:
+                    description: |-
+                      For steps that make several documents of a record: the most children that an id may have.
+                      Each record then deletes the children `ID#1` to `ID#N` that it does not write.
+                    format: int32
+                    maximum: 10000.0
+                    minimum: 1.0
+                    type: integer
                   prefix:
                     description: Text to put before every id.
                     maxLength: 128
@@ -4351,6 +4359,473 @@ spec:
                 - Paused
                 - Stopped
                 type: string
+              steps:
+                description: |-
+                  What is done to each record, in order. A step has exactly one member besides `when`. A path
+                  is a field such as `order.id`, or `$key`, `$headers.NAME`, `$topic`, `$partition`, `$offset`,
+                  `$timestamp`, `$route` or `$value`.
+                items:
+                  oneOf:
+                  - required:
+                    - rename
+                  - required:
+                    - copy
+                  - required:
+                    - set
+                  - required:
+                    - compose
+                  - required:
+                    - remove
+                  - required:
+                    - keep
+                  - required:
+                    - drop
+                  - required:
+                    - flatten
+                  - required:
+                    - cast
+                  - required:
+                    - mask
+                  - required:
+                    - trim
+                  - required:
+                    - split
+                  - required:
+                    - replace
+                  - required:
+                    - extract
+                  - required:
+                    - parseJson
+                  - required:
+                    - date
+                  - required:
+                    - route
+                  - required:
+                    - delete
+                  - required:
+                    - debezium
+                  - required:
+                    - chunk
+                  properties:
+                    cast:
+                      additionalProperties:
+                        enum:
+                        - string
+                        - integer
+                        - number
+                        - boolean
+                        type: string
+                      description: "Gives each path a type: `string`, `integer`, `number` or `boolean`."
+                      type: object
+                    chunk:
+                      description: Makes a document of each piece of a long text.
+                      properties:
+                        by:
+                          description: The largest unit that is kept whole if it fits. `paragraph` unless set.
+                          enum:
+                          - character
+                          - word
+                          - sentence
+                          - paragraph
+                          type: string
+                        field:
+                          description: The path to read.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        keepParent:
+                          description: Also writes the whole record, before its chunks.
+                          type: boolean
+                        overlap:
+                          description: >-
+                            The most characters that a chunk repeats from the one before. Up to half of
+                            `size`.
+                          format: int32
+                          minimum: 0.0
+                          type: integer
+                        size:
+                          description: The most characters in a chunk.
+                          format: int32
+                          minimum: 1.0
+                          type: integer
+                        to:
+                          description: The path of the result. `field` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      required:
+                      - field
+                      - size
+                      type: object
+                    compose:
+                      additionalProperties:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      description: >-
+                        Gives each path a text, with `{field:path}`, `{key}`, `{topic}` and `{date:%Y}`
+                        filled in.
+                      type: object
+                    copy:
+                      additionalProperties:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      description: "Copies each path to another, all at once: `{from: to}`."
+                      type: object
+                    date:
+                      description: Reads a date, and writes it in another format.
+                      properties:
+                        field:
+                          description: The path to read.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        format:
+                          description: The format to write. `iso8601`, in UTC, unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        from:
+                          description: |-
+                            The formats to try, in order: `iso8601`, `unixDays`, `unixSeconds`, `unixMillis`,
+                            `unixMicros`, `unixNanos` or `strftime`'s. `iso8601` and `unixMillis` unless set.
+                          items:
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          type: array
+                        timeZone:
+                          description: >-
+                            The zone of a date that has no offset, and of a `strftime` result. UTC unless
+                            set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        to:
+                          description: The path of the result. `field` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      required:
+                      - field
+                      type: object
+                    debezium:
+                      description: Turns a Debezium change event into its row, or into a delete.
+                      properties:
+                        ignoreDeletes:
+                          description: Drops the events of deleted rows.
+                          type: boolean
+                      type: object
+                    delete:
+                      description: Deletes the document that has the record's id, in place of writing it.
+                      type: object
+                    drop:
+                      description: Drops the record.
+                      type: object
+                    extract:
+                      description: Makes a field of each named group in the first match of a regular expression.
+                      properties:
+                        field:
+                          description: The path to read.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        pattern:
+                          description: The regular expression, with groups such as `(?<status>\d+)`.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        to:
+                          description: "In place of named groups: the path that gets the first group, or else the whole match."
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      required:
+                      - field
+                      - pattern
+                      type: object
+                    flatten:
+                      description: Lifts the fields of nested objects to the top, under joined names.
+                      properties:
+                        separator:
+                          description: What joins the names. A dot unless set.
+                          maxLength: 16
+                          type: string
+                      type: object
+                    keep:
+                      description: Removes every field but these.
+                      items:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      type: array
+                    mask:
+                      description: Hides the contents of fields.
+                      properties:
+                        fields:
+                          description: The paths to hide.
+                          items:
+                            maxLength: 4096
+                            minLength: 1
+                            type: string
+                          type: array
+                        with:
+                          description: >-
+                            What takes their place. Unless set, `""`, `0`, `false`, `[]` or `{}`, by their
+                            type.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - fields
+                      type: object
+                    parseJson:
+                      description: Turns text that holds JSON into that JSON.
+                      properties:
+                        field:
+                          description: The path to read.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        to:
+                          description: The path of the result. `field` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      required:
+                      - field
+                      type: object
+                    remove:
+                      description: Removes these paths.
+                      items:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      type: array
+                    rename:
+                      additionalProperties:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      description: "Moves each path to another, all at once: `{from: to}`."
+                      type: object
+                    replace:
+                      description: Replaces each match of a regular expression.
+                      properties:
+                        field:
+                          description: The path to read.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        pattern:
+                          description: The regular expression.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        to:
+                          description: The path of the result. `field` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        with:
+                          description: The new text. `${1}` and `${name}` are groups, and `$$` is a dollar.
+                          maxLength: 4096
+                          type: string
+                      required:
+                      - field
+                      - pattern
+                      - with
+                      type: object
+                    route:
+                      description: Names the index, collection or topic, with the placeholders of `compose`.
+                      maxLength: 4096
+                      minLength: 1
+                      type: string
+                    set:
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: Gives each path a constant.
+                      type: object
+                    split:
+                      description: Splits text into a list.
+                      properties:
+                        field:
+                          description: The path to read.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        pattern:
+                          description: "In place of `separator`: a regular expression."
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        separator:
+                          description: The text between two items.
+                          minLength: 1
+                          type: string
+                        to:
+                          description: The path of the result. `field` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      required:
+                      - field
+                      type: object
+                    trim:
+                      description: Removes the white space around the text at these paths.
+                      items:
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      type: array
+                    when:
+                      description: Runs the step only for records of which all that is set here holds.
+                      properties:
+                        all:
+                          description: Conditions that must all hold. Each has the fields of `when`, apart from `all`.
+                          items:
+                            properties:
+                              any:
+                                items:
+                                  properties:
+                                    equals:
+                                      x-kubernetes-preserve-unknown-fields: true
+                                    exists:
+                                      type: boolean
+                                    field:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    header:
+                                      type: string
+                                    in:
+                                      items:
+                                        x-kubernetes-preserve-unknown-fields: true
+                                      minItems: 1
+                                      type: array
+                                    matches:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                    not:
+                                      type: boolean
+                                    tombstone:
+                                      type: boolean
+                                    topic:
+                                      maxLength: 4096
+                                      minLength: 1
+                                      type: string
+                                  type: object
+                                maxItems: 64
+                                minItems: 1
+                                type: array
+                              equals:
+                                x-kubernetes-preserve-unknown-fields: true
+                              exists:
+                                type: boolean
+                              field:
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              header:
+                                type: string
+                              in:
+                                items:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                minItems: 1
+                                type: array
+                              matches:
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              not:
+                                type: boolean
+                              tombstone:
+                                type: boolean
+                              topic:
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                            type: object
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                        any:
+                          description: >-
+                            Conditions of which one must hold. Each has the fields of `when`, apart from
+                            `all` and `any`.
+                          items:
+                            properties:
+                              equals:
+                                x-kubernetes-preserve-unknown-fields: true
+                              exists:
+                                type: boolean
+                              field:
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              header:
+                                type: string
+                              in:
+                                items:
+                                  x-kubernetes-preserve-unknown-fields: true
+                                minItems: 1
+                                type: array
+                              matches:
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                              not:
+                                type: boolean
+                              tombstone:
+                                type: boolean
+                              topic:
+                                maxLength: 4096
+                                minLength: 1
+                                type: string
+                            type: object
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                        equals:
+                          description: Holds if the field, or an item of it, has this text, number or boolean.
+                          x-kubernetes-preserve-unknown-fields: true
+                        exists:
+                          description: Holds if it is there, even as null, or with `false` if it is not.
+                          type: boolean
+                        field:
+                          description: The path that `equals`, `in`, `matches` or `exists` looks at.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        header:
+                          description: "In place of `field`: the name of a header."
+                          type: string
+                        in:
+                          description: Holds if it equals one of these.
+                          items:
+                            x-kubernetes-preserve-unknown-fields: true
+                          minItems: 1
+                          type: array
+                        matches:
+                          description: Holds if this regular expression is found in it.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        not:
+                          description: Turns the condition round.
+                          type: boolean
+                        tombstone:
+                          description: Holds if the record has no value, or with `false` if it has one.
+                          type: boolean
+                        topic:
+                          description: Holds if this regular expression matches the whole name of the record's topic.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                      type: object
+                  type: object
+                maxItems: 256
+                type: array
               until:
                 description: "Makes the run finite: it ends when the first of these is met."
                 properties:
