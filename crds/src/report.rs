@@ -95,6 +95,11 @@ pub enum Reason {
     /// The group has a member that is not a runner of this spec.
     GroupInUse,
     ReplayOutOfRange,
+    SchemaRegistryTlsFailed,
+    SchemaRegistryAccessDenied,
+    SchemaRegistryUnavailable,
+    /// A schema that the spec gives cannot be compiled.
+    SchemaInvalid,
     BadRecord,
     TooManyBadRecords,
     SinkTlsFailed,

@@ -5,6 +5,7 @@ mod credential;
 mod delivery;
 mod elasticsearch;
 mod endpoint;
+mod format;
 mod http;
 mod id;
 mod kafka;
@@ -30,6 +31,7 @@ pub fn broken_by(spec: &Spec) -> Vec<Rule> {
 pub fn all() -> Vec<Rule> {
     let mut all = kafka::rules();
     all.extend(source::rules());
+    all.extend(format::rules());
     all.extend(id::rules());
     all.extend(http::rules());
     all.extend(elasticsearch::rules());

@@ -60,6 +60,10 @@ pub struct KafkaConnectorSpec {
     /// The Kafka cluster that holds the source topics and the dead letters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kafka: Option<KafkaCluster>,
+    /// The registry that has the schemas of `avro`, `protobuf` and `jsonSchema` records. It must
+    /// speak Confluent's API.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema_registry: Option<HttpServer>,
     /// Where records come from. Exactly one member.
     pub source: Source,
     /// Moves the connector's position, once for each revision.
@@ -119,7 +123,9 @@ impl KafkaConnectorSpec {
 
     /// Whether anything looks at a record's headers, which cost time to read.
     pub fn reads_headers(&self) -> bool {
-        self.source.kafka().is_some_and(|source| source.redrive)
+        // A header may name the record's schema.
+        [self.source.key_format(), self.source.value_format()].into_iter().any(Format::takes_schema)
+            || self.source.kafka().is_some_and(|source| source.redrive)
             || self.on_record_error.writes_dead_letters()
             || self.steps.iter().any(|step| step.reach().touches(&Place::Headers))
     }
@@ -127,6 +133,10 @@ impl KafkaConnectorSpec {
     /// Every credential in the spec, so that the operator can mount what they name.
     pub fn credentials_mut(&mut self) -> Vec<&mut Credential> {
         let mut found: Vec<_> = self.kafka.iter_mut().flat_map(KafkaCluster::credentials_mut).collect();
+        found.extend(self.schema_registry.iter_mut().flat_map(HttpServer::credentials_mut));
+        let given =
+            self.source.kafka_mut().into_iter().flat_map(|source| [&mut source.key_schema, &mut source.value_schema]);
+        found.extend(given.flatten().flat_map(GivenSchema::credentials_mut));
         if let Some(server) = self.sink.http_server_mut() {
             found.extend(server.credentials_mut());
         }

@@ -8,6 +8,7 @@ type Find = fn(&Spec) -> Option<&HttpServer>;
 
 /// Each place of an [`HttpServer`]. A test holds this list against the schema.
 const SERVERS: &[(&str, Find)] = &[
+    ("schemaRegistry", |spec| spec.schema_registry.as_ref()),
     ("sink.elasticsearch", |spec| if let Sink::Elasticsearch(sink) = &spec.sink { Some(&sink.server) } else { None }),
     ("sink.solr", |spec| if let Sink::Solr(sink) = &spec.sink { Some(&sink.server) } else { None }),
     (ENDPOINT, |spec| if let Sink::Http(sink) = &spec.sink { Some(&sink.server) } else { None }),

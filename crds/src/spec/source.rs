@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Format;
+use super::{Format, GivenSchema};
 use crate::syntax::{Parsed, TopicPattern};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -56,14 +56,21 @@ pub struct KafkaSource {
     /// beginning.
     #[serde(default)]
     pub start_from: StartFrom,
-    /// How a key becomes an id: `string` as it is, `bytes` in URL-safe Base64. With `json`, a
+    /// How a key becomes an id: `string` as it is, `bytes` in URL-safe Base64. In the other formats, a
     /// scalar or a struct of one gives its text, and any other key its JSON with sorted names.
     #[serde(default = "Format::of_keys")]
     pub key_format: Format,
+    /// The keys' schema, in place of the registry's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_schema: Option<GivenSchema>,
     /// How a value becomes a document: `json` as it is, `string` as `{"message": text}`, `bytes`
-    /// as `{"data": Base64}`.
+    /// as `{"data": Base64}`, `connectJson` as its payload. `avro`, `protobuf` and `jsonSchema` are read
+    /// with a schema.
     #[serde(default)]
     pub value_format: Format,
+    /// The values' schema, in place of the registry's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value_schema: Option<GivenSchema>,
     /// For topics of dead letters: ids and index names come from each record's first origin, so
     /// that it lands where it would have. Not for ids from keys or fields.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

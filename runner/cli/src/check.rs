@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use weirgate_crds::report::Reason;
 use weirgate_engine::{MemoryPlan, SourceOptions};
 
 use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
@@ -23,6 +24,12 @@ pub async fn check(arguments: Arguments) -> Result<(), Failure> {
     let mut faults = Vec::new();
     for (file, connector) in files::load(&arguments.files)? {
         let parts = Parts::new(file, &connector, options.clone())?;
+        // Offline, a schema that only the pod can read is no fault.
+        let invalid = parts.formats().check().into_iter().filter(|stall| stall.reason == Reason::SchemaInvalid);
+        let invalid: Vec<_> = invalid.map(|stall| format!("{}: spec.{}", file.display(), stall.message)).collect();
+        if !invalid.is_empty() {
+            return Err(Failure::BadInput(invalid));
+        }
         let stalls = if arguments.connect { parts.preflight().await } else { Vec::new() };
         let label = format!("{}: {}", file.display(), connector.metadata.name.unwrap_or_default());
         if stalls.is_empty() {

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use weirgate_connectors::SchemaSources;
 use weirgate_connectors::kafka::{Connection, KafkaDeadLetters, KafkaSource};
-use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Source;
-use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Reader, Sink, SourceOptions};
+use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
+use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Reader, Schemas, Sink, SourceOptions};
+use weirgate_transform::Formats;
 
 use crate::Failure;
 
@@ -24,6 +26,8 @@ pub struct Parts {
     pub source: Arc<dyn Reader>,
     pub sink: Box<dyn Sink>,
     pub dead_letters: Option<Box<dyn DeadLetters>>,
+    schemas: Arc<dyn Schemas>,
+    spec: KafkaConnectorSpec,
 }
 
 impl Parts {
@@ -42,7 +46,20 @@ impl Parts {
         };
         let dead_letters = kafka.as_ref().and_then(|kafka| KafkaDeadLetters::new(connector, kafka));
         let dead_letters = dead_letters.map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
-        Ok(Self { memory, monitor, source, sink: weirgate_connectors::sink(&connector.spec), dead_letters })
+        let (schemas, spec) = (Arc::new(SchemaSources::new(&connector.spec)), connector.spec.clone());
+        Ok(Self {
+            memory,
+            monitor,
+            source,
+            sink: weirgate_connectors::sink(&connector.spec),
+            dead_letters,
+            schemas,
+            spec,
+        })
+    }
+
+    pub fn formats(&self) -> Formats {
+        Formats::new(&self.spec, self.schemas.clone())
     }
 
     /// Tries every server and credential, and returns what is wrong.
@@ -58,7 +75,7 @@ impl Parts {
             let message = format!("the sink has not answered in {SINK_PATIENCE:?}; check its url and the network");
             timeout(SINK_PATIENCE, self.sink.check()).await.unwrap_or(Err(Stall::new(Reason::SinkTimeout, message)))
         };
-        let (kafka, sink) = tokio::join!(kafka, sink);
-        [kafka, sink].into_iter().filter_map(Result::err).collect()
+        let (kafka, registry, sink) = tokio::join!(kafka, self.schemas.check(), sink);
+        [kafka, registry, sink].into_iter().filter_map(Result::err).chain(self.formats().check()).collect()
     }
 }

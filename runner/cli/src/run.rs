@@ -13,7 +13,7 @@ use weirgate_crds::syntax::Interval;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
 use weirgate_engine::delivery::{Delivery, Settings};
 use weirgate_engine::{Ending, Intake, MemoryPlan, Monitor, Part, SourceOptions, deliver};
-use weirgate_transform::{Formats, Pipeline};
+use weirgate_transform::Pipeline;
 
 use crate::logs::{self, LogFormat};
 use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
@@ -186,7 +186,7 @@ async fn deliver_until_source_ends(
         drain_timeout,
         seed: fastrand::u64(..),
     });
-    let pipeline = Pipeline::new(spec, Formats::new(spec)).map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?;
+    let pipeline = Pipeline::new(spec, parts.formats()).map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?;
     let (intake, events) = Intake::new(Box::new(pipeline), parts.monitor.budget.clone());
     let reading = parts.source.start_reading(intake);
     deliver(delivery, events, &*parts.source, &*parts.sink, parts.dead_letters.as_deref(), &parts.monitor).await;

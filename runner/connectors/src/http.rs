@@ -31,6 +31,8 @@ const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
 
 pub struct HttpClient {
     spec: HttpServer,
+    /// What messages call the service.
+    service: &'static str,
     nodes: Nodes,
     access: Mutex<Option<(Instant, Arc<Access>)>>,
     aws: Option<(AwsSigner, AwsService)>,
@@ -51,7 +53,11 @@ impl HttpClient {
             Some(Auth::Aws(aws)) => Some((AwsSigner::new(&aws.identity), aws.service)),
             _ => None,
         };
-        Self { spec: spec.clone(), nodes: Nodes::new(&spec.url.0), access: Mutex::new(None), aws }
+        Self { spec: spec.clone(), service: SINK, nodes: Nodes::new(&spec.url.0), access: Mutex::new(None), aws }
+    }
+
+    pub fn named(self, service: &'static str) -> Self {
+        Self { service, ..self }
     }
 
     /// Repeats `probe` until it passes, at most once for each node.
@@ -78,11 +84,11 @@ impl HttpClient {
             };
         }
         let origin = node.origin().ascii_serialization();
-        let mut request = request.build().map_err(|error| explain(SINK, &origin, error))?;
+        let mut request = request.build().map_err(|error| explain(self.service, &origin, error))?;
         if let Some((signer, service)) = &self.aws {
             signer.sign(&mut request, *service).await?;
         }
-        let reply = exchange(&access.client, request, SINK, origin).await;
+        let reply = exchange(&access.client, request, self.service, origin).await;
         if !reply.as_ref().is_ok_and(|reply| !reply.status.is_server_error()) {
             self.nodes.pass_over(node);
         }

@@ -6,11 +6,14 @@ mod elasticsearch;
 mod file;
 mod http;
 pub mod kafka;
+mod schemas;
 mod solr;
 
 use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::spec::Sink as SinkSpec;
 use weirgate_engine::Sink;
+
+pub use schemas::SchemaSources;
 
 /// Makes no connection yet, so it cannot fail.
 pub fn sink(spec: &KafkaConnectorSpec) -> Box<dyn Sink> {

@@ -2,14 +2,30 @@
 //!
 //! A format is a file with a [`Decoder`], a member of [`Format`], and an arm in `decoder`.
 
+mod avro;
+mod connect_json;
+mod frame;
+mod given;
+mod json_schema;
 mod key_id;
+mod logical;
 mod plain;
+mod plan;
+mod protobuf;
+mod recent;
+mod registered;
+mod typed_json;
+mod wire;
+mod writer;
+
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use weirgate_crds::KafkaConnectorSpec;
-use weirgate_crds::spec::Format;
-use weirgate_engine::{Body, Record, RecordError, Setback, Stage};
+use weirgate_crds::report::Stall;
+use weirgate_crds::spec::{Format, GivenSchema};
+use weirgate_engine::{Body, Record, RecordError, Schemas, Setback, Stage};
 
 pub use key_id::push_id;
 pub use plain::Json;
@@ -18,6 +34,11 @@ pub use plain::Json;
 pub trait Decoder: Send {
     /// Appends one valid JSON value, on one line. A value that comes out as `null` is a tombstone.
     fn decode(&mut self, input: Encoded<'_>, json: &mut Vec<u8>) -> Result<(), Setback>;
+
+    /// Tries whatever can be tried without a record or a server.
+    fn check(&mut self) -> Result<(), Stall> {
+        Ok(())
+    }
 }
 
 /// A key or a value that is not null.
@@ -56,20 +77,38 @@ pub struct Formats {
 }
 
 impl Formats {
-    pub fn new(spec: &KafkaConnectorSpec) -> Self {
-        let (key, value) = (spec.source.key_format(), spec.source.value_format());
+    pub fn new(spec: &KafkaConnectorSpec, schemas: Arc<dyn Schemas>) -> Self {
+        let (key, value, kafka) = (spec.source.key_format(), spec.source.value_format(), spec.source.kafka());
+        let of_keys = decoder(key, Side::Key, kafka.and_then(|source| source.key_schema.as_ref()), schemas.clone());
+        let of_values = decoder(value, Side::Value, kafka.and_then(|source| source.value_schema.as_ref()), schemas);
         Self {
-            keys: Keys { format: key, decoder: decoder(key), json: Vec::new() },
-            values: Values { format: value, decoder: decoder(value), json: Vec::new() },
+            keys: Keys { format: key, decoder: of_keys, json: Vec::new() },
+            values: Values { format: value, decoder: of_values, json: Vec::new() },
         }
+    }
+
+    /// Reads and compiles the schemas that the spec gives, and returns what is wrong.
+    pub fn check(&mut self) -> Vec<Stall> {
+        [self.keys.decoder.check(), self.values.decoder.check()].into_iter().filter_map(Result::err).collect()
     }
 }
 
-fn decoder(format: Format) -> Box<dyn Decoder> {
+fn decoder(format: Format, side: Side, given: Option<&GivenSchema>, schemas: Arc<dyn Schemas>) -> Box<dyn Decoder> {
     match format {
         Format::Json => Box::new(plain::Json),
         Format::String => Box::new(plain::Text),
         Format::Bytes => Box::new(plain::Bytes),
+        Format::ConnectJson => Box::new(connect_json::ConnectJson::default()),
+        Format::Avro => with_schema::<avro::Avro>(side, given, schemas),
+        Format::Protobuf => with_schema::<protobuf::Protobuf>(side, given, schemas),
+        Format::JsonSchema => with_schema::<json_schema::JsonSchema>(side, given, schemas),
+    }
+}
+
+fn with_schema<P: plan::Plan>(side: Side, given: Option<&GivenSchema>, schemas: Arc<dyn Schemas>) -> Box<dyn Decoder> {
+    match given {
+        Some(given) => Box::new(given::Given::<P>::new(given, side, schemas)),
+        None => Box::new(registered::Registered::<P>::new(schemas)),
     }
 }
 
@@ -140,3 +179,6 @@ impl Keys {
         Ok(())
     }
 }
+
+#[cfg(test)]
+pub(crate) mod tests;

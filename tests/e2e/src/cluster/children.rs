@@ -140,6 +140,8 @@ fn changes() -> Vec<Value> {
     let pod = |fields: Value| json!({"pod": fields});
     let record = json!({"topic": "logs", "partition": 0, "offset": 7});
     let zone = json!({"matchExpressions": [{"key": "zone", "operator": "Exists"}]});
+    let schema =
+        json!({"definition": secret("a.proto"), "references": [secret("b.proto")], "framing": "none", "message": "A"});
     let mut changes = vec![
         json!({"replicas": 3}),
         json!({"state": "Paused"}),
@@ -156,6 +158,8 @@ fn changes() -> Vec<Value> {
         source(json!({"startFrom": "latest"})),
         source(json!({"keyFormat": "json"})),
         source(json!({"valueFormat": "string"})),
+        source(json!({"keyFormat": "protobuf", "keySchema": schema})),
+        source(json!({"valueFormat": "protobuf", "valueSchema": schema})),
         source(json!({"redrive": true})),
         json!({"replay": {"revision": 1, "position": "earliest"}}),
         json!({"replay": {"revision": 2, "timestamp": "2027-01-01T14:05:00Z"}}),
@@ -215,6 +219,8 @@ fn changes() -> Vec<Value> {
     for auth in
         changes.iter().filter_map(|change| change.pointer("/sink/elasticsearch/auth").cloned()).collect::<Vec<_>>()
     {
+        let registry = with(server.clone(), json!({"auth": auth}));
+        changes.push(with(source(json!({"valueFormat": "avro"})), json!({"schemaRegistry": registry})));
         for (sink, fields) in [("solr", &solr), ("http", &http)] {
             let fields = with(with(server.clone(), json!({"auth": auth})), fields.clone());
             changes.push(json!({"sink": {"elasticsearch": null, sink: fields}}));

@@ -1,0 +1,50 @@
+use super::source::if_kafka_source;
+use super::{Rule, rule, rule_beyond_cel};
+use crate::spec::{Format, Framing, GivenSchema, KafkaSource};
+
+type Find = fn(&KafkaSource) -> (Format, Option<&GivenSchema>);
+
+const SIDES: [(&str, Find); 2] = [
+    ("key", |source| (source.key_format, source.key_schema.as_ref())),
+    ("value", |source| (source.value_format, source.value_schema.as_ref())),
+];
+
+pub(super) fn rules() -> Vec<Rule> {
+    let takes_schema = |side| format!("self.source.kafka.{side}Format in ['avro', 'protobuf', 'jsonSchema']");
+    let asks_registry = |side| format!("{} && !has(self.source.kafka.{side}Schema)", takes_schema(side));
+    let mut rules = vec![rule(
+        "schemaRegistry",
+        "avro, protobuf and jsonSchema need a registry unless keySchema or valueSchema gives the schema, and nothing else uses one; check keyFormat and valueFormat",
+        &format!(
+            "has(self.schemaRegistry) == (has(self.source.kafka) && ({} || {}))",
+            asks_registry("key"),
+            asks_registry("value")
+        ),
+        |spec| {
+            let sides = spec.source.kafka().into_iter().flat_map(|source| SIDES.map(|(_, find)| find(source)));
+            let asks = sides.into_iter().any(|(format, given)| format.takes_schema() && given.is_none());
+            spec.schema_registry.is_some() == asks
+        },
+    )];
+    for (side, find) in SIDES {
+        let if_given = move |spec: &_, holds: fn(Format, &GivenSchema) -> bool| {
+            if_kafka_source(spec, |source| find(source).1.is_none_or(|given| holds(find(source).0, given)))
+        };
+        rules.push(rule(
+            &format!("source.kafka.{side}Schema"),
+            &format!("only avro, protobuf and jsonSchema take a schema; set {side}Format"),
+            &format!("!has(self.source.kafka) || !has(self.source.kafka.{side}Schema) || {}", takes_schema(side)),
+            move |spec| if_given(spec, |format, _| format.takes_schema()),
+        ));
+        rules.push(rule_beyond_cel(
+            &format!("source.kafka.{side}Schema.message"),
+            "only protobuf with framing: none takes a message, since a frame names its own; remove it",
+            move |spec| {
+                if_given(spec, |format, given| {
+                    given.message.is_none() || (format == Format::Protobuf && given.framing == Framing::None)
+                })
+            },
+        ));
+    }
+    rules
+}
