@@ -18,6 +18,7 @@ pub fn definition() -> CustomResourceDefinition {
 
     let schema = &mut version["schema"]["openAPIV3Schema"];
     visit(schema, &refuse_null);
+    visit(schema, &shorten_credential);
     let spec = &mut schema["properties"]["spec"];
     spec["x-kubernetes-validations"] = validations();
     // Kubernetes documents these types itself, at a length that would double the CRD.
@@ -70,6 +71,13 @@ fn refuse_null(schema: &mut Value) {
     remove(schema, "nullable");
     if let Some(choices) = schema.get_mut("enum").and_then(Value::as_array_mut) {
         choices.retain(|choice| !choice.is_null());
+    }
+}
+
+/// A credential stands in dozens of places, and the names of its members say what they are.
+fn shorten_credential(schema: &mut Value) {
+    if schema["properties"].get("secretKeyRef").is_some() {
+        members(schema.get_mut("properties")).for_each(|member| visit(member, &|schema| remove(schema, "description")));
     }
 }
 
