@@ -122,15 +122,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -139,21 +136,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -162,7 +154,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           region:
@@ -184,15 +175,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -201,21 +189,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -224,7 +207,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           sessionToken:
@@ -242,15 +224,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -259,21 +238,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -282,7 +256,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         required:
@@ -317,15 +290,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -334,21 +304,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -357,7 +322,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           clientSecret:
@@ -375,15 +339,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -392,21 +353,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -415,7 +371,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           scope:
@@ -439,15 +394,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -456,21 +408,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -479,7 +426,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               certificate:
@@ -497,15 +443,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -514,21 +457,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -537,7 +475,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               key:
@@ -555,15 +492,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -572,21 +506,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -595,7 +524,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             type: object
@@ -624,15 +552,12 @@ spec:
                           - env
                         properties:
                           configMapKeyRef:
-                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -641,21 +566,16 @@ spec:
                             - name
                             type: object
                           env:
-                            description: An environment variable that holds the text.
                             type: string
                           file:
-                            description: A file that holds the text. Reread when it changes.
                             type: string
                           secretKeyRef:
-                            description: A key of a Secret in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -664,7 +584,6 @@ spec:
                             - name
                             type: object
                           value:
-                            description: The text itself. Whoever can read the resource can read it.
                             type: string
                         type: object
                       username:
@@ -682,15 +601,12 @@ spec:
                           - env
                         properties:
                           configMapKeyRef:
-                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -699,21 +615,16 @@ spec:
                             - name
                             type: object
                           env:
-                            description: An environment variable that holds the text.
                             type: string
                           file:
-                            description: A file that holds the text. Reread when it changes.
                             type: string
                           secretKeyRef:
-                            description: A key of a Secret in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -722,7 +633,6 @@ spec:
                             - name
                             type: object
                           value:
-                            description: The text itself. Whoever can read the resource can read it.
                             type: string
                         type: object
                     required:
@@ -748,15 +658,12 @@ spec:
                           - env
                         properties:
                           configMapKeyRef:
-                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -765,21 +672,16 @@ spec:
                             - name
                             type: object
                           env:
-                            description: An environment variable that holds the text.
                             type: string
                           file:
-                            description: A file that holds the text. Reread when it changes.
                             type: string
                           secretKeyRef:
-                            description: A key of a Secret in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -788,7 +690,6 @@ spec:
                             - name
                             type: object
                           value:
-                            description: The text itself. Whoever can read the resource can read it.
                             type: string
                         type: object
                       certificate:
@@ -806,15 +707,12 @@ spec:
                           - env
                         properties:
                           configMapKeyRef:
-                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -823,21 +721,16 @@ spec:
                             - name
                             type: object
                           env:
-                            description: An environment variable that holds the text.
                             type: string
                           file:
-                            description: A file that holds the text. Reread when it changes.
                             type: string
                           secretKeyRef:
-                            description: A key of a Secret in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -846,7 +739,6 @@ spec:
                             - name
                             type: object
                           value:
-                            description: The text itself. Whoever can read the resource can read it.
                             type: string
                         type: object
                       key:
@@ -864,15 +756,12 @@ spec:
                           - env
                         properties:
                           configMapKeyRef:
-                            description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -881,21 +770,16 @@ spec:
                             - name
                             type: object
                           env:
-                            description: An environment variable that holds the text.
                             type: string
                           file:
-                            description: A file that holds the text. Reread when it changes.
                             type: string
                           secretKeyRef:
-                            description: A key of a Secret in the resource's namespace. Reread when it changes.
                             properties:
                               key:
-                                description: The key within it.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: The object's name.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -904,7 +788,6 @@ spec:
                             - name
                             type: object
                           value:
-                            description: The text itself. Whoever can read the resource can read it.
                             type: string
                         type: object
                     type: object
@@ -1613,6 +1496,736 @@ spec:
                 maximum: 1000.0
                 minimum: 0.0
                 type: integer
+              schemaRegistry:
+                description: |-
+                  The registry that has the schemas of `avro`, `protobuf` and `jsonSchema` records. It must
+                  speak Confluent's API.
+                properties:
+                  auth:
+                    description: How to sign in. Exactly one member.
+                    oneOf:
+                    - required:
+                      - basic
+                    - required:
+                      - apiKey
+                    - required:
+                      - bearer
+                    - required:
+                      - aws
+                    properties:
+                      apiKey:
+                        description: An Elasticsearch API key, in its `encoded` form.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            type: string
+                          file:
+                            type: string
+                          secretKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            type: string
+                        type: object
+                      aws:
+                        description: AWS Signature Version 4.
+                        properties:
+                          accessKeyId:
+                            description: An access key. Without one, the pod's own AWS identity is used.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          region:
+                            description: The region to sign for, such as `eu-west-1`.
+                            pattern: ^[a-z0-9-]+$
+                            type: string
+                          secretAccessKey:
+                            description: The access key's secret.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          service:
+                            default: es
+                            description: "`es` for an OpenSearch Service domain, `aoss` for a serverless collection."
+                            enum:
+                            - es
+                            - aoss
+                            type: string
+                          sessionToken:
+                            description: The session token of a temporary key.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                        required:
+                        - region
+                        type: object
+                      basic:
+                        description: A user and password.
+                        properties:
+                          password:
+                            description: The user's password.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          username:
+                            description: The user's name.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                        required:
+                        - password
+                        - username
+                        type: object
+                      bearer:
+                        description: A bearer token.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            type: string
+                          file:
+                            type: string
+                          secretKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            type: string
+                        type: object
+                    type: object
+                  compression:
+                    default: none
+                    description: How request bodies are compressed.
+                    enum:
+                    - none
+                    - gzip
+                    type: string
+                  headers:
+                    additionalProperties:
+                      type: string
+                    description: Headers to add to every request.
+                    type: object
+                  proxy:
+                    description: An HTTP proxy to go through. Proxy settings in the environment are not read.
+                    properties:
+                      basic:
+                        description: The user and password that the proxy asks for.
+                        properties:
+                          password:
+                            description: The user's password.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          username:
+                            description: The user's name.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                        required:
+                        - password
+                        - username
+                        type: object
+                      url:
+                        description: The proxy's URL.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                    required:
+                    - url
+                    type: object
+                  secretHeaders:
+                    additionalProperties:
+                      oneOf:
+                      - required:
+                        - value
+                      - required:
+                        - secretKeyRef
+                      - required:
+                        - configMapKeyRef
+                      - required:
+                        - file
+                      - required:
+                        - env
+                      properties:
+                        configMapKeyRef:
+                          properties:
+                            key:
+                              maxLength: 253
+                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                              type: string
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        env:
+                          type: string
+                        file:
+                          type: string
+                        secretKeyRef:
+                          properties:
+                            key:
+                              maxLength: 253
+                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                              type: string
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        value:
+                          type: string
+                      type: object
+                    description: Headers whose values are credentials.
+                    type: object
+                  timeout:
+                    description: How long to wait for a reply before trying again. `30s` unless set.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                  tls:
+                    description: Certificates for `https`. Certificates and host names are always verified.
+                    properties:
+                      ca:
+                        description: PEM certificates to trust, in place of the system's.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            type: string
+                          file:
+                            type: string
+                          secretKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            type: string
+                        type: object
+                      certificate:
+                        description: The client's PEM certificate chain, for mutual TLS.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            type: string
+                          file:
+                            type: string
+                          secretKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            type: string
+                        type: object
+                      key:
+                        description: The client's PEM private key, not encrypted.
+                        oneOf:
+                        - required:
+                          - value
+                        - required:
+                          - secretKeyRef
+                        - required:
+                          - configMapKeyRef
+                        - required:
+                          - file
+                        - required:
+                          - env
+                        properties:
+                          configMapKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          env:
+                            type: string
+                          file:
+                            type: string
+                          secretKeyRef:
+                            properties:
+                              key:
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                          value:
+                            type: string
+                        type: object
+                    type: object
+                  url:
+                    description: |-
+                      The server's URL. Separate several nodes with commas: they share the requests, and one
+                      that fails is passed over.
+                    maxLength: 4096
+                    minLength: 1
+                    type: string
+                required:
+                - url
+                type: object
               sink:
                 description: Where documents go. Exactly one member.
                 oneOf:
@@ -1655,15 +2268,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -1672,21 +2282,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -1695,7 +2300,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           aws:
@@ -1716,15 +2320,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1733,21 +2334,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1756,7 +2352,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               region:
@@ -1778,15 +2373,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1795,21 +2387,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1818,7 +2405,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               service:
@@ -1843,15 +2429,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1860,21 +2443,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1883,7 +2461,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -1907,15 +2484,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1924,21 +2498,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1947,7 +2516,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               username:
@@ -1965,15 +2533,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -1982,21 +2547,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2005,7 +2565,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -2027,15 +2586,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2044,21 +2600,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2067,7 +2618,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         type: object
@@ -2130,15 +2680,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2147,21 +2694,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2170,7 +2712,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               username:
@@ -2188,15 +2729,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2205,21 +2743,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2228,7 +2761,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -2263,15 +2795,12 @@ spec:
                             - env
                           properties:
                             configMapKeyRef:
-                              description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                               properties:
                                 key:
-                                  description: The key within it.
                                   maxLength: 253
                                   pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                   type: string
                                 name:
-                                  description: The object's name.
                                   maxLength: 253
                                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   type: string
@@ -2280,21 +2809,16 @@ spec:
                               - name
                               type: object
                             env:
-                              description: An environment variable that holds the text.
                               type: string
                             file:
-                              description: A file that holds the text. Reread when it changes.
                               type: string
                             secretKeyRef:
-                              description: A key of a Secret in the resource's namespace. Reread when it changes.
                               properties:
                                 key:
-                                  description: The key within it.
                                   maxLength: 253
                                   pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                   type: string
                                 name:
-                                  description: The object's name.
                                   maxLength: 253
                                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   type: string
@@ -2303,7 +2827,6 @@ spec:
                               - name
                               type: object
                             value:
-                              description: The text itself. Whoever can read the resource can read it.
                               type: string
                           type: object
                         description: Headers whose values are credentials.
@@ -2331,15 +2854,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2348,21 +2868,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2371,7 +2886,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           certificate:
@@ -2389,15 +2903,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2406,21 +2917,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2429,7 +2935,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           key:
@@ -2447,15 +2952,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2464,21 +2966,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2487,7 +2984,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         type: object
@@ -2548,15 +3044,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2565,21 +3058,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2588,7 +3076,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           aws:
@@ -2609,15 +3096,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2626,21 +3110,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2649,7 +3128,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               region:
@@ -2671,15 +3149,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2688,21 +3163,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2711,7 +3181,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               service:
@@ -2736,15 +3205,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2753,21 +3219,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2776,7 +3237,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -2800,15 +3260,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2817,21 +3274,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2840,7 +3292,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               username:
@@ -2858,15 +3309,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2875,21 +3323,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -2898,7 +3341,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -2920,15 +3362,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2937,21 +3376,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -2960,7 +3394,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         type: object
@@ -3037,15 +3470,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3054,21 +3484,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3077,7 +3502,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               username:
@@ -3095,15 +3519,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3112,21 +3533,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3135,7 +3551,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -3165,15 +3580,12 @@ spec:
                             - env
                           properties:
                             configMapKeyRef:
-                              description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                               properties:
                                 key:
-                                  description: The key within it.
                                   maxLength: 253
                                   pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                   type: string
                                 name:
-                                  description: The object's name.
                                   maxLength: 253
                                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   type: string
@@ -3182,21 +3594,16 @@ spec:
                               - name
                               type: object
                             env:
-                              description: An environment variable that holds the text.
                               type: string
                             file:
-                              description: A file that holds the text. Reread when it changes.
                               type: string
                             secretKeyRef:
-                              description: A key of a Secret in the resource's namespace. Reread when it changes.
                               properties:
                                 key:
-                                  description: The key within it.
                                   maxLength: 253
                                   pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                   type: string
                                 name:
-                                  description: The object's name.
                                   maxLength: 253
                                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   type: string
@@ -3205,7 +3612,6 @@ spec:
                               - name
                               type: object
                             value:
-                              description: The text itself. Whoever can read the resource can read it.
                               type: string
                           type: object
                         description: Headers whose values are credentials.
@@ -3233,15 +3639,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3250,21 +3653,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3273,7 +3671,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           certificate:
@@ -3291,15 +3688,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3308,21 +3702,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3331,7 +3720,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           key:
@@ -3349,15 +3737,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3366,21 +3751,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3389,7 +3769,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         type: object
@@ -3433,15 +3812,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3450,21 +3826,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3473,7 +3844,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           aws:
@@ -3494,15 +3864,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3511,21 +3878,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3534,7 +3896,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               region:
@@ -3556,15 +3917,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3573,21 +3931,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3596,7 +3949,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               service:
@@ -3621,15 +3973,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3638,21 +3987,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3661,7 +4005,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -3685,15 +4028,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3702,21 +4042,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3725,7 +4060,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               username:
@@ -3743,15 +4077,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3760,21 +4091,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3783,7 +4109,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -3805,15 +4130,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3822,21 +4144,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -3845,7 +4162,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         type: object
@@ -3904,15 +4220,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3921,21 +4234,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3944,7 +4252,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                               username:
@@ -3962,15 +4269,12 @@ spec:
                                   - env
                                 properties:
                                   configMapKeyRef:
-                                    description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -3979,21 +4283,16 @@ spec:
                                     - name
                                     type: object
                                   env:
-                                    description: An environment variable that holds the text.
                                     type: string
                                   file:
-                                    description: A file that holds the text. Reread when it changes.
                                     type: string
                                   secretKeyRef:
-                                    description: A key of a Secret in the resource's namespace. Reread when it changes.
                                     properties:
                                       key:
-                                        description: The key within it.
                                         maxLength: 253
                                         pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                         type: string
                                       name:
-                                        description: The object's name.
                                         maxLength: 253
                                         pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                         type: string
@@ -4002,7 +4301,6 @@ spec:
                                     - name
                                     type: object
                                   value:
-                                    description: The text itself. Whoever can read the resource can read it.
                                     type: string
                                 type: object
                             required:
@@ -4032,15 +4330,12 @@ spec:
                             - env
                           properties:
                             configMapKeyRef:
-                              description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                               properties:
                                 key:
-                                  description: The key within it.
                                   maxLength: 253
                                   pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                   type: string
                                 name:
-                                  description: The object's name.
                                   maxLength: 253
                                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   type: string
@@ -4049,21 +4344,16 @@ spec:
                               - name
                               type: object
                             env:
-                              description: An environment variable that holds the text.
                               type: string
                             file:
-                              description: A file that holds the text. Reread when it changes.
                               type: string
                             secretKeyRef:
-                              description: A key of a Secret in the resource's namespace. Reread when it changes.
                               properties:
                                 key:
-                                  description: The key within it.
                                   maxLength: 253
                                   pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                   type: string
                                 name:
-                                  description: The object's name.
                                   maxLength: 253
                                   pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                   type: string
@@ -4072,7 +4362,6 @@ spec:
                               - name
                               type: object
                             value:
-                              description: The text itself. Whoever can read the resource can read it.
                               type: string
                           type: object
                         description: Headers whose values are credentials.
@@ -4100,15 +4389,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -4117,21 +4403,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -4140,7 +4421,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           certificate:
@@ -4158,15 +4438,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -4175,21 +4452,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -4198,7 +4470,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                           key:
@@ -4216,15 +4487,12 @@ spec:
                               - env
                             properties:
                               configMapKeyRef:
-                                description: A key of a ConfigMap in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -4233,21 +4501,16 @@ spec:
                                 - name
                                 type: object
                               env:
-                                description: An environment variable that holds the text.
                                 type: string
                               file:
-                                description: A file that holds the text. Reread when it changes.
                                 type: string
                               secretKeyRef:
-                                description: A key of a Secret in the resource's namespace. Reread when it changes.
                                 properties:
                                   key:
-                                    description: The key within it.
                                     maxLength: 253
                                     pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                     type: string
                                   name:
-                                    description: The object's name.
                                     maxLength: 253
                                     pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                     type: string
@@ -4256,7 +4519,6 @@ spec:
                                 - name
                                 type: object
                               value:
-                                description: The text itself. Whoever can read the resource can read it.
                                 type: string
                             type: object
                         type: object
@@ -4300,13 +4562,141 @@ spec:
                       keyFormat:
                         default: string
                         description: |-
-                          How a key becomes an id: `string` as it is, `bytes` in URL-safe Base64. With `json`, a
+                          How a key becomes an id: `string` as it is, `bytes` in URL-safe Base64. In the other formats, a
                           scalar or a struct of one gives its text, and any other key its JSON with sorted names.
                         enum:
                         - json
                         - string
                         - bytes
+                        - connectJson
+                        - avro
+                        - protobuf
+                        - jsonSchema
                         type: string
+                      keySchema:
+                        description: The keys' schema, in place of the registry's.
+                        properties:
+                          definition:
+                            description: >-
+                              The text of the `.avsc`, `.proto` or JSON Schema file that every record was
+                              written with.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          framing:
+                            default: none
+                            description: |-
+                              With `none`, a record is the data alone. With `confluent`, it starts with a schema id, which
+                              is passed over.
+                            enum:
+                            - none
+                            - confluent
+                            type: string
+                          message:
+                            description: >-
+                              The name of the Protobuf message that unframed records are. The file's first
+                              unless set.
+                            maxLength: 1024
+                            type: string
+                          references:
+                            description: The files whose types it uses, each before those that use it.
+                            items:
+                              oneOf:
+                              - required:
+                                - value
+                              - required:
+                                - secretKeyRef
+                              - required:
+                                - configMapKeyRef
+                              - required:
+                                - file
+                              - required:
+                                - env
+                              properties:
+                                configMapKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 253
+                                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                      type: string
+                                    name:
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                                env:
+                                  type: string
+                                file:
+                                  type: string
+                                secretKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 253
+                                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                      type: string
+                                    name:
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                                value:
+                                  type: string
+                              type: object
+                            maxItems: 100
+                            type: array
+                        required:
+                        - definition
+                        type: object
                       redrive:
                         description: |-
                           For topics of dead letters: ids and index names come from each record's first origin, so
@@ -4341,12 +4731,141 @@ spec:
                         default: json
                         description: |-
                           How a value becomes a document: `json` as it is, `string` as `{"message": text}`, `bytes`
-                          as `{"data": Base64}`.
+                          as `{"data": Base64}`, `connectJson` as its payload. `avro`, `protobuf` and `jsonSchema` are read
+                          with a schema.
                         enum:
                         - json
                         - string
                         - bytes
+                        - connectJson
+                        - avro
+                        - protobuf
+                        - jsonSchema
                         type: string
+                      valueSchema:
+                        description: The values' schema, in place of the registry's.
+                        properties:
+                          definition:
+                            description: >-
+                              The text of the `.avsc`, `.proto` or JSON Schema file that every record was
+                              written with.
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          framing:
+                            default: none
+                            description: |-
+                              With `none`, a record is the data alone. With `confluent`, it starts with a schema id, which
+                              is passed over.
+                            enum:
+                            - none
+                            - confluent
+                            type: string
+                          message:
+                            description: >-
+                              The name of the Protobuf message that unframed records are. The file's first
+                              unless set.
+                            maxLength: 1024
+                            type: string
+                          references:
+                            description: The files whose types it uses, each before those that use it.
+                            items:
+                              oneOf:
+                              - required:
+                                - value
+                              - required:
+                                - secretKeyRef
+                              - required:
+                                - configMapKeyRef
+                              - required:
+                                - file
+                              - required:
+                                - env
+                              properties:
+                                configMapKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 253
+                                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                      type: string
+                                    name:
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                                env:
+                                  type: string
+                                file:
+                                  type: string
+                                secretKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 253
+                                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                      type: string
+                                    name:
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                                value:
+                                  type: string
+                              type: object
+                            maxItems: 100
+                            type: array
+                        required:
+                        - definition
+                        type: object
                     type: object
                 type: object
               state:
@@ -4883,6 +5402,21 @@ spec:
             - fieldPath: .replay
               message: set exactly one of timestamp, position and offsets
               rule: "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets)].exists_one(set, set)"
+            - fieldPath: .schemaRegistry
+              message: >-
+                avro, protobuf and jsonSchema need a registry unless keySchema or valueSchema
+                gives the schema, and nothing else uses one; check keyFormat and valueFormat
+              rule: >-
+                has(self.schemaRegistry) == (has(self.source.kafka) &&
+                (self.source.kafka.keyFormat in ['avro', 'protobuf', 'jsonSchema'] && !has(self.source.kafka.keySchema)
+                || self.source.kafka.valueFormat in ['avro', 'protobuf', 'jsonSchema'] &&
+                !has(self.source.kafka.valueSchema)))
+            - fieldPath: .source.kafka.keySchema
+              message: only avro, protobuf and jsonSchema take a schema; set keyFormat
+              rule: "!has(self.source.kafka) || !has(self.source.kafka.keySchema) || self.source.kafka.keyFormat in ['avro', 'protobuf', 'jsonSchema']"
+            - fieldPath: .source.kafka.valueSchema
+              message: only avro, protobuf and jsonSchema take a schema; set valueFormat
+              rule: "!has(self.source.kafka) || !has(self.source.kafka.valueSchema) || self.source.kafka.valueFormat in ['avro', 'protobuf', 'jsonSchema']"
             - fieldPath: .id
               message: "from: field and field go together; set both or neither"
               rule: (self.id.from == 'field') == has(self.id.field)
