@@ -10,6 +10,7 @@ mod http;
 mod id;
 mod kafka;
 mod solr;
+mod kafka_sink;
 mod source;
 mod steps;
 
@@ -37,6 +38,7 @@ pub fn all() -> Vec<Rule> {
     all.extend(elasticsearch::rules());
     all.extend(solr::rules());
     all.extend(endpoint::rules());
+    all.extend(kafka_sink::rules());
     all.extend(delivery::rules());
     all
 }

@@ -7,6 +7,7 @@ mod endpoint;
 mod format;
 mod http;
 mod kafka;
+mod kafka_sink;
 mod pod;
 mod sink;
 mod solr;
@@ -21,6 +22,7 @@ pub use endpoint::*;
 pub use format::*;
 pub use http::*;
 pub use kafka::*;
+pub use kafka_sink::*;
 pub use pod::*;
 pub use sink::*;
 pub use solr::*;
@@ -118,6 +120,7 @@ impl KafkaConnectorSpec {
             Sink::Elasticsearch(sink) => deletes(sink.on_tombstone),
             Sink::Solr(sink) => deletes(sink.on_tombstone),
             Sink::Http(_) | Sink::File(_) => false,
+Sink::Kafka(_) => true,
         }
     }
 
@@ -128,6 +131,7 @@ impl KafkaConnectorSpec {
             || self.source.kafka().is_some_and(|source| source.redrive)
             || self.on_record_error.writes_dead_letters()
             || self.steps.iter().any(|step| step.reach().touches(&Place::Headers))
+|| self.sink.kafka().is_some()
     }
 
     /// Every credential in the spec, so that the operator can mount what they name.
@@ -137,8 +141,9 @@ impl KafkaConnectorSpec {
         let given =
             self.source.kafka_mut().into_iter().flat_map(|source| [&mut source.key_schema, &mut source.value_schema]);
         found.extend(given.flatten().flat_map(GivenSchema::credentials_mut));
-        if let Some(server) = self.sink.http_server_mut() {
-            found.extend(server.credentials_mut());
+        match &mut self.sink {
+            Sink::Kafka(sink) => found.extend(sink.cluster.iter_mut().flat_map(KafkaCluster::credentials_mut)),
+            sink => found.extend(sink.http_server_mut().into_iter().flat_map(HttpServer::credentials_mut)),
         }
         found
     }

@@ -29,10 +29,10 @@ pub(super) fn rules() -> Vec<Rule> {
         rule_beyond_cel("replay.offsets", "name only topics that the source reads, and each partition once", |spec| {
             if_kafka_source(spec, |source| {
                 let mut seen = std::collections::HashSet::new();
-                spec.replay.iter().flat_map(|replay| &replay.offsets).all(|at| {
-                    let matched = source.topic_pattern.iter().any(|pattern| pattern.matches(&at.topic.0));
-                    (matched || source.topics.contains(&at.topic)) && seen.insert((&at.topic.0, at.partition))
-                })
+                spec.replay
+                    .iter()
+                    .flat_map(|replay| &replay.offsets)
+                    .all(|at| source.reads(&at.topic.0) && seen.insert((&at.topic.0, at.partition)))
             })
         }),
     ]

@@ -101,6 +101,13 @@ pub struct OAuth {
     pub scope: Option<String>,
 }
 
+pub fn property_text(value: &IntOrString) -> String {
+    match value {
+        IntOrString::Int(number) => number.to_string(),
+        IntOrString::String(text) => text.clone(),
+    }
+}
+
 impl KafkaCluster {
     pub(super) fn credentials_mut(&mut self) -> Vec<&mut Credential> {
         let mut found: Vec<_> = self.tls.iter_mut().flat_map(Tls::credentials_mut).collect();

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HttpServer, HttpSink, SolrSink};
+use super::{HttpServer, HttpSink, KafkaSink, SolrSink};
 use crate::syntax::{IndexTemplate, Parsed, Piece, Place, Template};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -15,15 +15,21 @@ pub enum Sink {
     Solr(Box<SolrSink>),
     /// Sends documents to an HTTP endpoint, whose `url` may have a path and a query.
     Http(Box<HttpSink>),
+    /// Writes records to Kafka, with their keys, headers and timestamps, in order.
+    Kafka(Box<KafkaSink>),
     /// Appends one JSON document per line.
     File(FileSink),
 }
 
 impl Sink {
+    pub fn kafka(&self) -> Option<&KafkaSink> {
+        if let Self::Kafka(sink) = self { Some(sink) } else { None }
+    }
+
     /// Whether it writes a value's bytes as they are, with its key and headers, and makes no ids.
     pub fn keeps_bytes(&self) -> bool {
-        false
-    }
+self.kafka().is_some()
+}
 
     /// Whether it takes notice when a step writes `place`.
     pub fn takes(&self, place: &Place) -> bool {

@@ -77,6 +77,13 @@ pub struct KafkaSource {
     pub redrive: bool,
 }
 
+impl KafkaSource {
+    pub fn reads(&self, topic: &str) -> bool {
+        self.topics.iter().any(|name| name.0 == topic)
+            || self.topic_pattern.iter().any(|pattern| pattern.matches(topic))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(transparent)]
 pub struct TopicName(#[schemars(length(max = 249), pattern(r"^[a-zA-Z0-9._-]+$"))] pub String);

@@ -31,6 +31,21 @@ impl Template {
         }
     }
 
+    /// `{topic}`
+    pub fn topic() -> Self {
+        Self(vec![Piece::Topic])
+    }
+
+    /// The text for every record of this topic, if it is the same for all.
+    pub fn for_topic(&self, topic: &str) -> Option<String> {
+        let fill = |piece: &Piece| match piece {
+            Piece::Text(text) => Some(text.clone()),
+            Piece::Topic => Some(topic.to_owned()),
+            _ => None,
+        };
+        self.0.iter().map(fill).collect()
+    }
+
     pub fn reads_fields(&self) -> bool {
         self.0.iter().any(|piece| matches!(piece, Piece::Field(_)))
     }
@@ -146,6 +161,35 @@ pub fn collection_name_fault(name: &str) -> Option<&'static str> {
         && !(name.starts_with('-') || name == "." || name == "..");
     (!is_valid)
         .then_some("a name has 1 to 255 letters, digits, dots, _ and -, does not start with -, and is not . or ..")
+}
+
+/// A template whose fixed parts can stand in the name of a topic.
+#[derive(Clone, Debug)]
+pub struct TopicTemplate(pub Template);
+
+impl FromStr for TopicTemplate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let template: Template = text.parse()?;
+        match topic_name_fault(&template.sample()) {
+            Some(fault) => Err(format!("`{text}` cannot name a topic: {fault}")),
+            None => Ok(Self(template)),
+        }
+    }
+}
+
+/// Why Kafka would refuse writes to a topic of this name, if it would.
+pub fn topic_name_fault(name: &str) -> Option<&'static str> {
+    const RESERVED: [&str; 6] =
+        [".", "..", "__consumer_offsets", "__transaction_state", "__share_group_state", "__cluster_metadata"];
+    if !(1..250).contains(&name.len())
+        || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    {
+        Some("a name has 1 to 249 ASCII letters, digits, dots, hyphens and underscores")
+    } else {
+        RESERVED.contains(&name).then_some("Kafka keeps that name for itself")
+    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use weirgate_connectors::SchemaSources;
+use weirgate_connectors::{Destination, SchemaSources};
 use weirgate_connectors::kafka::{Connection, KafkaDeadLetters, KafkaSource};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Source;
@@ -26,6 +26,7 @@ pub struct Parts {
     pub source: Arc<dyn Reader>,
     pub sink: Box<dyn Sink>,
     pub dead_letters: Option<Box<dyn DeadLetters>>,
+    pub is_transactional: bool,
     schemas: Arc<dyn Schemas>,
     spec: KafkaConnectorSpec,
 }
@@ -38,20 +39,23 @@ impl Parts {
         let bad_input = |problem: &str| Failure::BadInput(vec![format!("{}: spec.{problem}", file.display())]);
         let kafka = connector.spec.kafka.as_ref().map(|cluster| Connection::new(cluster, &connector.spec.hash()));
         kafka.iter().try_for_each(Connection::check_properties).map_err(|stall| bad_input(&stall.message))?;
+        let Destination { sink, transactions } =
+            weirgate_connectors::destination(connector, kafka.as_ref()).map_err(|stall| bad_input(&stall.message))?;
+        let is_transactional = transactions.is_some();
         let source: Arc<dyn Reader> = match &connector.spec.source {
             Source::Kafka(source) => {
                 let kafka = kafka.clone().ok_or_else(|| bad_input("kafka: source.kafka needs a cluster"))?;
-                Arc::new(KafkaSource::new(connector, source, kafka, options, monitor.clone()))
+                Arc::new(KafkaSource::new(connector, source, kafka, transactions.clone(), options, monitor.clone()))
             }
         };
-        let dead_letters = kafka.as_ref().and_then(|kafka| KafkaDeadLetters::new(connector, kafka));
+        let dead_letters = kafka.as_ref().and_then(|kafka| KafkaDeadLetters::new(connector, kafka, transactions));
         let dead_letters = dead_letters.map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
         let (schemas, spec) = (Arc::new(SchemaSources::new(&connector.spec)), connector.spec.clone());
         Ok(Self {
             memory,
             monitor,
             source,
-            sink: weirgate_connectors::sink(&connector.spec),
+            sink, is_transactional,
             dead_letters,
             schemas,
             spec,

@@ -11,7 +11,7 @@ use weirgate_crds::report::{Outcome, Phase, Reason, Stall};
 use weirgate_crds::spec::State;
 use weirgate_crds::syntax::Interval;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
-use weirgate_engine::delivery::{Delivery, Settings};
+use weirgate_engine::delivery::{Delivery, Order, Settings};
 use weirgate_engine::{Ending, Intake, MemoryPlan, Monitor, Part, SourceOptions, deliver};
 use weirgate_transform::Pipeline;
 
@@ -178,8 +178,15 @@ async fn deliver_until_source_ends(
     parts: &Parts,
     drain_timeout: Duration,
 ) -> Result<Ending, Failure> {
+    let order = match spec.id.from.repeats() {
+        _ if parts.sink.is_sequential() => Order::Sequence,
+        true => Order::ById,
+        false => Order::Any,
+    };
     let delivery = Delivery::new(Settings {
-        ordered: spec.id.from.repeats(),
+        order,
+        transactional: parts.is_transactional,
+        linger: parts.sink.linger(),
         lanes: parts.sink.concurrency(),
         request_bytes: if parts.sink.takes_batches() { parts.memory.request } else { 0 },
         on_record_error: spec.on_record_error.clone(),

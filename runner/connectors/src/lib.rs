@@ -9,18 +9,34 @@ pub mod kafka;
 mod schemas;
 mod solr;
 
-use weirgate_crds::KafkaConnectorSpec;
+use std::sync::Arc;
+
+use weirgate_crds::KafkaConnector;
+use weirgate_crds::report::Stall;
 use weirgate_crds::spec::Sink as SinkSpec;
 use weirgate_engine::Sink;
 
 pub use schemas::SchemaSources;
 
-/// Makes no connection yet, so it cannot fail.
-pub fn sink(spec: &KafkaConnectorSpec) -> Box<dyn Sink> {
-    match &spec.sink {
+pub struct Destination {
+    pub sink: Box<dyn Sink>,
+    /// Set if offsets and dead letters belong in this producer's transactions.
+    pub transactions: Option<Arc<kafka::Producer>>,
+}
+
+/// Makes no connection yet, so an error is about the spec.
+pub fn destination(connector: &KafkaConnector, kafka: Option<&kafka::Connection>) -> Result<Destination, Stall> {
+    let (spec, mut transactions) = (&connector.spec, None);
+    let sink: Box<dyn Sink> = match &spec.sink {
+        SinkSpec::Kafka(sink) => {
+            let sink = kafka::KafkaSink::new(connector, sink, kafka)?;
+            transactions = sink.transactions();
+            Box::new(sink)
+        }
         SinkSpec::Elasticsearch(sink) => Box::new(elasticsearch::Elasticsearch::new(sink, spec.id.from)),
         SinkSpec::Solr(sink) => Box::new(solr::Solr::new(sink)),
         SinkSpec::Http(sink) => Box::new(http::Endpoint::new(sink)),
         SinkSpec::File(sink) => Box::new(file::FileSink::new(sink)),
-    }
+    };
+    Ok(Destination { sink, transactions })
 }

@@ -12,6 +12,7 @@ mod retry;
 mod simulation;
 #[cfg(test)]
 mod tests;
+mod transaction;
 
 use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
@@ -27,19 +28,32 @@ use lanes::Lanes;
 use ledger::{Fate, Ledger};
 use policy::{Policy, Verdict};
 use retry::Retry;
+use transaction::Transaction;
 
 #[derive(Clone)]
 pub struct Settings {
-    /// Ids can repeat, so each id's records must take effect in order.
-    pub ordered: bool,
+    pub order: Order,
+    /// What is written stands or falls with the next commit. Needs [`Order::Sequence`].
+    pub transactional: bool,
     /// How many requests may be in flight.
     pub lanes: usize,
     /// A request always takes its first document, so at 0 each travels alone.
     pub request_bytes: usize,
+    /// The longest that a request waits to fill.
+    pub linger: Duration,
     pub on_record_error: OnRecordError,
     pub drain_timeout: Duration,
     /// For the jitter of retries.
     pub seed: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    Any,
+    /// Ids can repeat, so each id's records must take effect in order.
+    ById,
+    /// All records take effect in order. See [`crate::Sink::is_sequential`].
+    Sequence,
 }
 
 #[derive(Clone, Copy)]
@@ -62,6 +76,10 @@ pub enum Action {
     },
     DeadLetter(Vec<Letter>),
     Commit(Commit),
+    /// Undo what was written since the last commit, and read these claims again from there.
+    Abort(Vec<ClaimId>),
+    /// Some requests in flight hold records that another runner may write by now.
+    Recall,
     Halt {
         claim: ClaimId,
         offset: i64,
@@ -75,15 +93,17 @@ pub enum Action {
     },
 }
 
-/// The result of one of the first three actions, which hands back what the action carried.
+/// The result of one of the first four actions, which hands back what the action carried.
 pub enum Completion {
     Write { lane: usize, request: Request, attempt: Attempt },
     DeadLetter { letters: Vec<Letter>, result: Result<(), Stall> },
     Commit(Result<(), Stall>),
+    Abort,
 }
 
 pub struct Delivery {
-    ordered: bool,
+    order: Order,
+    transaction: Option<Transaction>,
     drain_timeout: Duration,
     ledger: Ledger,
     lanes: Lanes,
@@ -111,7 +131,8 @@ impl Delivery {
     pub fn new(settings: Settings) -> Self {
         let mut random = fastrand::Rng::with_seed(settings.seed);
         Self {
-            ordered: settings.ordered,
+            order: settings.order,
+            transaction: settings.transactional.then(|| Transaction::new(random.fork())),
             drain_timeout: settings.drain_timeout,
             ledger: Ledger::default(),
             lanes: Lanes::new(&settings, &mut random),
@@ -130,15 +151,19 @@ impl Delivery {
                 self.ledger.open(id, start, flooded);
                 self.commits.require_epoch_above(committed_epoch);
             }
-            Event::Read(documents) => self.take_in(documents),
+            Event::Read(documents) => match &mut self.transaction {
+                Some(transaction) => transaction.hold(documents),
+                None => self.take_in(documents),
+            },
             Event::Revoking(claims) => {
+                self.transaction.iter_mut().for_each(|transaction| transaction.drop_waiting(&claims));
                 claims.iter().for_each(|claim| self.ledger.give_up_untouched(*claim));
                 self.drains.push(Drain { claims, give_up_at: now.instant + self.drain_timeout });
                 self.forget_unwanted();
             }
             Event::Lost(claims) => {
+                self.abandon(&claims);
                 claims.iter().for_each(|claim| self.ledger.close(*claim));
-                self.forget_unwanted();
             }
         }
     }
@@ -153,11 +178,16 @@ impl Delivery {
                 }
             }
             Completion::DeadLetter { letters, result: Err(stall) } => {
-                self.letter_retry.failed(stall, now.instant);
+                self.letter_retry.failed(stall.clone(), now.instant);
                 letters.into_iter().rev().for_each(|letter| self.letters.push_front(letter));
+                self.fail_transaction(stall, now.instant);
                 self.forget_unwanted();
             }
-            Completion::Commit(result) => self.commits.complete(result, &mut self.ledger, now.instant),
+            Completion::Commit(result) => {
+                self.commits.complete(result.clone(), &mut self.ledger, now.instant);
+                self.end_transaction(result, now.instant);
+            }
+            Completion::Abort => self.note_abort(),
         }
     }
 
@@ -166,6 +196,11 @@ impl Delivery {
         self.commits.watch_for_freeze(now.instant);
         if let Some(action) = self.decided.pop_front().or_else(|| self.finish_drain(now.instant)) {
             return Some(action);
+        }
+        if self.transaction.is_some() {
+            // The broker fences a transaction, so it needs no confirmed epoch.
+            let action = self.steer_transaction(now).or_else(|| self.decided.pop_front());
+            return action.or_else(|| self.next_write(now.instant)).or_else(|| self.next_letters(now.instant));
         }
         let is_settled = |drain: &Drain| drain.claims.iter().all(|claim| self.ledger.is_settled(*claim));
         if let Some(commit) = self.commits.start(&self.ledger, self.drains.iter().any(is_settled), now) {
@@ -180,17 +215,20 @@ impl Delivery {
     /// When `next_action` may have something new to say without any input.
     pub fn next_wake(&self, now: Instant) -> Option<Instant> {
         let wakes = self.lanes.wakes().chain(self.commits.wakes()).chain(self.letter_retry.not_before());
-        wakes.filter(|wake| *wake > now).min()
+        wakes.chain(self.transaction.as_ref().and_then(Transaction::wake)).filter(|wake| *wake > now).min()
     }
 
     pub fn counts(&self) -> Counts {
-        self.ledger.counts()
+        let counts = self.ledger.counts();
+        self.transaction.as_ref().map_or(counts, |transaction| transaction.counts(counts))
     }
 
     pub fn stalls(&self, now: Instant) -> Vec<Stall> {
         let letters = self.letter_retry.stall(now, Reason::DeadLetterFailed, "the dead-letter topic");
         let halts = self.ledger.halts().take(8).cloned();
-        self.lanes.stall(now).into_iter().chain(letters).chain(self.commits.stall(now)).chain(halts).collect()
+        let commits =
+            self.transaction.as_ref().map_or_else(|| self.commits.stall(now), |transaction| transaction.stall(now));
+        self.lanes.stall(now).into_iter().chain(letters).chain(commits).chain(halts).collect()
     }
 
     fn take_in(&mut self, mut documents: Documents) {
@@ -224,6 +262,10 @@ impl Delivery {
                 self.letters.push_back(letter.clone());
                 ErrorAction::DeadLetter
             }
+            Verdict::Halt(_) if self.transaction.is_some() && self.ledger.is_touched(documents, *record) => {
+                // Later records are in the transaction. The halt comes when this one is read again.
+                return self.spoil_transaction_if_written();
+            }
             Verdict::Halt(cause) => {
                 self.ledger.halt(documents, *record, cause.clone());
                 self.decided.push_back(Action::Halt { claim, offset: at.offset, cause });
@@ -235,12 +277,14 @@ impl Delivery {
     }
 
     fn next_write(&mut self, now: Instant) -> Option<Action> {
-        let (lane, mut request) = self.lanes.next_request(now)?;
+        let hurry = self.transaction.as_ref().is_some_and(Transaction::is_closing);
+        let (lane, mut request) = self.lanes.next_request(hurry, now)?;
+        self.transaction.iter_mut().for_each(Transaction::note_write);
         for part in &request.parts {
             let last = part.indices.last().map(|index| part.documents.record_of(*index));
             last.into_iter().for_each(|record| self.ledger.touch(&part.documents, record));
         }
-        request.version = self.ordered.then(|| self.commits.next_version());
+        request.version = (self.order == Order::ById).then(|| self.commits.next_version());
         Some(Action::Write { lane, request })
     }
 
@@ -249,6 +293,7 @@ impl Delivery {
             return None;
         }
         self.letter_retry.start(now);
+        self.transaction.iter_mut().for_each(Transaction::note_write);
         let letters: Vec<_> = self.letters.drain(..self.letters.len().min(Self::LETTERS_AT_ONCE)).collect();
         letters.iter().for_each(|letter| self.ledger.touch(&letter.documents, letter.record));
         Some(Action::DeadLetter(letters))
@@ -260,12 +305,12 @@ impl Delivery {
             Attempt::Answered(outcomes) if outcomes.len() == count => self.apply_outcomes(lane, request, outcomes, now),
             Attempt::Answered(outcomes) => {
                 let message = format!("the sink answered for {} of {count} documents", outcomes.len());
-                self.lanes.failed(lane, request.parts, Stall::new(Reason::SinkBadReply, message), now);
+                self.write_failed(lane, request.parts, Stall::new(Reason::SinkBadReply, message), now);
             }
-            Attempt::Failed(stall) => self.lanes.failed(lane, request.parts, stall, now),
+            Attempt::Failed(stall) => self.write_failed(lane, request.parts, stall, now),
             Attempt::Deferred(stall, pause) => {
                 self.lanes.pause(pause, now);
-                self.lanes.failed(lane, request.parts, stall, now);
+                self.write_failed(lane, request.parts, stall, now);
             }
             Attempt::Refused(error) => {
                 if let Some(culprit) = self.lanes.refused(lane, request, now) {
@@ -276,7 +321,13 @@ impl Delivery {
         self.lanes.retain_wanted_retries(lane, &self.ledger);
     }
 
+    fn write_failed(&mut self, lane: usize, again: Vec<Part>, cause: Stall, now: Instant) {
+        self.lanes.failed(lane, again, cause.clone(), now);
+        self.fail_transaction(cause, now);
+    }
+
     fn apply_outcomes(&mut self, lane: usize, request: Request, outcomes: Vec<Outcome>, now: Instant) {
+        self.remember_refusals(&request, &outcomes);
         let mut outcomes = outcomes.into_iter();
         let mut again = Vec::new();
         let mut cause = None;
@@ -288,7 +339,7 @@ impl Delivery {
             let mut unsettled = Vec::new();
             let mut bad: Vec<(u32, RecordError)> = Vec::new();
             for (&index, outcome) in indices.iter().zip(&mut outcomes) {
-                let id = || documents.get(index).id.filter(|_| self.ordered);
+                let id = || documents.get(index).id.filter(|_| self.order == Order::ById);
                 let at = || documents.get(index).record.coordinates();
                 match outcome {
                     Outcome::Written if failed_ids.is_empty() || !failed_ids.contains(&id()) => {
@@ -327,7 +378,7 @@ impl Delivery {
             self.lanes.succeeded(lane, now);
         }
         if let Some(cause) = cause {
-            self.lanes.failed(lane, again, cause, now);
+            self.write_failed(lane, again, cause, now);
         }
     }
 
@@ -340,8 +391,8 @@ impl Delivery {
                     "no longer waiting for the sink; what it has not acknowledged, and all after that, will be sent again"
                 );
                 *give_up_at = now.min(*give_up_at);
-                claims.iter().for_each(|claim| self.ledger.give_up_all(*claim));
-                self.forget_unwanted();
+                let claims = claims.clone();
+                self.abandon(&claims);
             }
             let Drain { claims, give_up_at } = &self.drains[position];
             let is_done = |claim: &ClaimId| self.ledger.is_settled(*claim) && self.ledger.is_committed(*claim);
@@ -353,11 +404,31 @@ impl Delivery {
                     );
                 }
                 let claims = self.drains.remove(position).claims;
+                if !is_done {
+                    self.abandon(&claims);
+                }
                 claims.iter().for_each(|claim| self.ledger.close(*claim));
                 return Some(Action::Release(claims));
             }
         }
         None
+    }
+
+    /// Gives up all that is unsettled of these claims, whatever was sent of it.
+    fn abandon(&mut self, claims: &[ClaimId]) {
+        if claims.iter().any(|claim| !self.ledger.is_settled(*claim) || !self.ledger.is_committed(*claim)) {
+            self.spoil_transaction_if_written();
+        }
+        self.transaction.iter_mut().for_each(|transaction| transaction.drop_waiting(claims));
+        if claims.iter().any(|claim| !self.ledger.is_settled(*claim)) {
+            claims.iter().for_each(|claim| self.ledger.give_up_all(*claim));
+            self.recall();
+        }
+    }
+
+    fn recall(&mut self) {
+        self.decided.extend(self.lanes.is_busy().then_some(Action::Recall));
+        self.forget_unwanted();
     }
 
     /// Drops queued work for records that the ledger has given up.

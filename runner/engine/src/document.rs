@@ -222,6 +222,14 @@ impl Documents {
         self.rejected.iter().map(|(_, error)| error)
     }
 
+    /// Takes a record's documents out, as if the transform had refused it.
+    pub(crate) fn reject(&mut self, record: u32, error: RecordError) {
+        if let Err(position) = self.rejected.binary_search_by_key(&record, |(record, _)| *record) {
+            self.outputs.entries.retain(|entry| entry.record != record);
+            self.rejected.insert(position, (record, error));
+        }
+    }
+
     pub fn indices(&self) -> Range<u32> {
         0..self.outputs.entries.len() as u32
     }

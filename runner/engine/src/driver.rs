@@ -1,5 +1,6 @@
 //! Carries out delivery's decisions against a real source and sink.
 
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use futures::stream::FuturesUnordered;
@@ -28,16 +29,23 @@ pub async fn deliver(
         let now = Now::read();
         while let Some(action) = delivery.next_action(now) {
             match action {
-                Action::Write { lane, request } => running.push(
-                    async move {
+                Action::Write { lane, request } => {
+                    let mut write = async move {
                         let attempt = sink.write(&request).await;
                         measure(monitor, &attempt, now.instant.elapsed());
                         Completion::Write { lane, request, attempt }
                     }
-                    .boxed_local(),
-                ),
+                    .boxed_local();
+                    // Polled here, so that writes begin in the order in which they were decided.
+                    match futures::poll!(&mut write) {
+                        Poll::Ready(completion) => delivery.complete(completion, now),
+                        Poll::Pending => running.push(write),
+                    }
+                }
                 Action::DeadLetter(letters) => running.push(post(dead_letters, letters).boxed_local()),
                 Action::Commit(commit) => running.push(source.commit(commit).map(Completion::Commit).boxed_local()),
+                Action::Abort(claims) => running.push(source.abort(claims).map(|()| Completion::Abort).boxed_local()),
+                Action::Recall => sink.recall(),
                 Action::Halt { claim, offset, cause } => source.halt(claim, offset, cause),
                 Action::Release(claims) => source.release(claims),
                 Action::Note { letter, action } => note_bad_record(monitor, &letter, action),
@@ -46,7 +54,10 @@ pub async fn deliver(
         monitor.update(|report| report.counts = delivery.counts());
         if now.instant >= next_tick {
             next_tick = now.instant + TICK;
-            monitor.set_stalls(Part::Delivery, delivery.stalls(now.instant));
+            let explained = |stall: Stall| {
+                (stall.reason == Reason::SinkTimeout).then(|| sink.explain_silence()).flatten().unwrap_or(stall)
+            };
+            monitor.set_stalls(Part::Delivery, delivery.stalls(now.instant).into_iter().map(explained));
             monitor.sample(now.instant);
             monitor.note_turn(Worker::Delivery);
         }

@@ -15,6 +15,26 @@ pub trait Sink {
     /// Whether a request may hold more than one document.
     fn takes_batches(&self) -> bool {
         true
+}
+
+    /// Whether the destination is a log, where the order of all documents counts. Overlapping writes
+    /// must then take effect in the order of their first polls, and a document must not be called
+    /// written if one that belongs before it has to go again.
+    fn is_sequential(&self) -> bool {
+        false
+    }
+
+    /// The longest that a request waits to fill.
+    fn linger(&self) -> Duration {
+        Duration::from_millis(10)
+    }
+
+    /// Ends the writes in flight early, if that keeps some of their documents from being sent.
+    fn recall(&self) {}
+
+    /// Why writes go unanswered, if the sink's client retries by itself and knows.
+    fn explain_silence(&self) -> Option<Stall> {
+        None
     }
 
     /// Tries the server and the credentials, and writes nothing.

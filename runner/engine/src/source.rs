@@ -60,6 +60,12 @@ pub trait Source {
     /// since delivery takes success as proof that nobody else is writing them. Calls never overlap.
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<(), Stall>>;
 
+    /// Only for a source whose commits end a transaction: undoes what was written since the last
+    /// commit, and claims these partitions anew. No other call overlaps it.
+    fn abort(&self, _claims: Vec<ClaimId>) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
+
     /// The record at `offset` cannot be delivered, so reading further is of no use.
     fn halt(&self, claim: ClaimId, offset: i64, cause: Stall);
 

@@ -145,6 +145,19 @@ impl Values {
         let field = if path.is_empty() { None } else { plain::find(&self.json, Side::Value, path)? };
         Ok(Some((Body::Json(&self.json), field)))
     }
+
+    /// For a sink that keeps bytes: a value in a plain format is checked, and goes on as it came.
+    #[inline]
+    pub fn pass<'a>(&'a mut self, record: Record<'a>) -> Result<Body<'a>, Setback> {
+        let is_json = self.format == Format::Json;
+        match (self.format, record.value()) {
+            (Format::Bytes, Some(_)) => Ok(Body::Original),
+            (Format::String, Some(bytes)) => Ok(plain::text(bytes, Side::Value).map(|_| Body::Original)?),
+            _ => Ok(self
+                .decode(record, &[])?
+                .map_or(Body::Delete, |(body, _)| if is_json { Body::Original } else { body })),
+        }
+    }
 }
 
 /// A key is decoded only when something asks for it.

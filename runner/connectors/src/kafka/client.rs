@@ -6,17 +6,16 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use rdkafka::admin::AdminClient;
 use rdkafka::client::NativeClient;
 use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
 use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
 use rdkafka::error::KafkaError;
-use rdkafka::producer::{FutureProducer, Producer};
+use rdkafka::producer::{BaseProducer, DeliveryResult, Producer, ProducerContext};
 use rdkafka::types::{RDKafkaErrorCode as Code, RDKafkaRespErr};
 use rdkafka::{ClientConfig, ClientContext, TopicPartitionList};
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_crds::spec::{KafkaCluster, Mechanism};
+use weirgate_crds::spec::{KafkaCluster, Mechanism, property_text};
 
 use super::sys::Fault;
 use super::tokens::{Native, Supply, Tokens};
@@ -41,6 +40,8 @@ const DEFAULTS: &[(&str, &str)] = &[
 #[derive(Clone)]
 pub struct Connection {
     spec: KafkaCluster,
+    /// Where the cluster stands in the spec.
+    field: &'static str,
     client_id: String,
     tokens: Option<Arc<Tokens>>,
 }
@@ -66,7 +67,11 @@ impl Connection {
     pub fn new(spec: &KafkaCluster, spec_hash: &str) -> Self {
         let prefix = spec.properties.get("client.id").map_or_else(|| "weirgate".to_owned(), property_text);
         let tokens = spec.sasl.as_ref().and_then(Tokens::new);
-        Self { spec: spec.clone(), client_id: format!("{prefix}-{spec_hash}"), tokens }
+        Self { spec: spec.clone(), field: "kafka", client_id: format!("{prefix}-{spec_hash}"), tokens }
+    }
+
+    pub fn named(self, field: &'static str) -> Self {
+        Self { field, ..self }
     }
 
     pub fn client_id(&self) -> &str {
@@ -91,7 +96,8 @@ impl Connection {
             config.set(name, value);
         }
         let context = Context::default();
-        let inner: Arc<T> = Arc::new(config.create_with_context(context.clone()).map_err(refusal)?);
+        let inner: Arc<T> =
+            Arc::new(config.create_with_context(context.clone()).map_err(|error| refusal(self.field, error))?);
         let _tokens = self.tokens.as_ref().map(|tokens| tokens.supply(inner.clone()));
         Ok(Client { _tokens, inner, context, security })
     }
@@ -108,7 +114,17 @@ impl Connection {
 
     /// Has librdkafka look over the spec's properties, with no client made.
     pub fn check_properties(&self) -> Result<(), Stall> {
-        self.config().create_native_config().map(drop).map_err(refusal)
+        self.config().create_native_config().map(drop).map_err(|error| refusal(self.field, error))
+    }
+
+    /// The same for a producer. Some contradictions show only in a client, which is given no broker.
+    pub fn check_producer(&self, role: &[(&str, &str)]) -> Result<(), Stall> {
+        self.check_properties()?;
+        let mut config = self.config();
+        config.remove("bootstrap.servers").remove("fetch.max.bytes");
+        config.extend(role.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+        let producer = config.create_with_context::<_, BaseProducer<Context>>(Context::default());
+        producer.map(close_in_background).map_err(|error| refusal("sink.kafka", error))
     }
 
     fn config(&self) -> ClientConfig {
@@ -174,33 +190,30 @@ impl Connection {
             Reason::KafkaAuthenticationFailed => "check kafka.sasl",
             Reason::KafkaAccessDenied => "grant this user the access in Kafka's ACLs",
             Reason::TopicMissing => "create the topic, or correct its name",
+            _ if fault.code == Code::InvalidTransactionTimeout => {
+                "keep transaction.timeout.ms within the brokers' transaction.max.timeout.ms"
+            }
             _ if self.spec.tls.is_none() => {
                 "check that kafka.bootstrapServers names Kafka's brokers, and whether they need kafka.tls"
             }
             _ => "check kafka.bootstrapServers and the brokers",
         };
+        let advice = advice.replace("kafka.", &format!("{}.", self.field));
         Stall::new(reason, format!("cannot {doing} at {}: {}; {advice}", self.spec.bootstrap_servers, fault.text))
     }
 }
 
-fn property_text(value: &IntOrString) -> String {
-    match value {
-        IntOrString::Int(number) => number.to_string(),
-        IntOrString::String(text) => text.clone(),
-    }
-}
-
 /// The crate's own messages quote the value, which may be a password.
-fn refusal(error: KafkaError) -> Stall {
+fn refusal(field: &str, error: KafkaError) -> Stall {
     match error {
         KafkaError::ClientConfig(_, cause, name, _) => {
-            Stall::new(Reason::KafkaSettingInvalid, format!("kafka.properties: {name}: {cause}"))
+            Stall::new(Reason::KafkaSettingInvalid, format!("{field}.properties: {name}: {cause}"))
         }
         KafkaError::ClientCreation(cause) if cause.contains("ssl.") || cause.contains("sasl.") => {
-            Stall::new(Reason::CredentialInvalid, format!("kafka.tls or kafka.sasl cannot be used: {cause}"))
+            Stall::new(Reason::CredentialInvalid, format!("{field}.tls or {field}.sasl cannot be used: {cause}"))
         }
         KafkaError::ClientCreation(cause) => {
-            Stall::new(Reason::KafkaSettingInvalid, format!("kafka.properties: {cause}"))
+            Stall::new(Reason::KafkaSettingInvalid, format!("{field}.properties: {cause}"))
         }
         _ => Stall::new(Reason::CredentialInvalid, "a Kafka credential or property holds a NUL character; remove it"),
     }
@@ -210,9 +223,10 @@ fn reason_for(fault: &Fault) -> Reason {
     match fault.code {
         Code::SSL => Reason::KafkaTlsFailed,
         Code::Authentication | Code::SaslAuthenticationFailed => Reason::KafkaAuthenticationFailed,
-        Code::TopicAuthorizationFailed | Code::GroupAuthorizationFailed | Code::ClusterAuthorizationFailed => {
-            Reason::KafkaAccessDenied
-        }
+        Code::TopicAuthorizationFailed
+        | Code::GroupAuthorizationFailed
+        | Code::ClusterAuthorizationFailed
+        | Code::TransactionalIdAuthorizationFailed => Reason::KafkaAccessDenied,
         Code::UnknownTopicOrPartition | Code::UnknownTopic => Reason::TopicMissing,
         // Under TLS 1.3 a refused client certificate shows only after the handshake.
         _ if fault.text.contains("SSL alert") || fault.text.contains("SSL handshake") => Reason::KafkaTlsFailed,
@@ -222,7 +236,12 @@ fn reason_for(fault: &Fault) -> Reason {
 
 impl From<KafkaError> for Fault {
     fn from(error: KafkaError) -> Self {
-        error.rdkafka_error_code().map_or_else(|| Self { code: Code::Fail, text: error.to_string() }, Self::from)
+        match &error {
+            KafkaError::Transaction(cause) => Self { code: cause.code(), text: cause.string() },
+            _ => error
+                .rdkafka_error_code()
+                .map_or_else(|| Self { code: Code::Fail, text: error.to_string() }, Self::from),
+        }
     }
 }
 
@@ -246,7 +265,7 @@ impl Native for BaseConsumer<Context> {
     }
 }
 
-impl Native for FutureProducer<Context> {
+impl Native for BaseProducer<Context> {
     fn native_client(&self) -> &NativeClient {
         self.client().native_client()
     }
@@ -333,6 +352,13 @@ impl ClientContext for Context {
     fn error(&self, error: KafkaError, reason: &str) {
         self.note(Fault { text: reason.to_owned(), ..error.into() });
     }
+}
+
+impl ProducerContext for Context {
+    type DeliveryOpaque = usize;
+
+    /// Reports are taken from the queue by `Link`. Only a client that is closing comes here.
+    fn delivery(&self, _: &DeliveryResult<'_>, _: usize) {}
 }
 
 impl ConsumerContext for Context {

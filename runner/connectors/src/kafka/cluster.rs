@@ -146,13 +146,18 @@ impl Cluster {
 
     /// In the order of `partitions`, as are all the lists below.
     pub fn committed(&self, partitions: &[PartitionKey]) -> Result<Vec<Committed>, Stall> {
-        self.ask(&format!("read the offsets of the group {}", self.group), |client| {
-            per_partition(
-                partitions,
-                Offset::Invalid,
-                |list| client.committed_offsets(list, TIMEOUT),
-                |offset, metadata| Committed { offset, checkpoint: Checkpoint::parse(metadata) },
-            )
+        self.ask(&format!("read the offsets of the group {}", self.group), |client| committed(client, partitions))
+    }
+
+    /// The same through a client that reads committed. It fails while a transaction holds offsets of
+    /// these partitions, since a start from the older ones would repeat its records.
+    pub fn settled(&self, member: &Client, partitions: &[PartitionKey]) -> Result<Vec<Committed>, Stall> {
+        committed(member, partitions).map_err(|fault| match self.committed(partitions) {
+            Err(stall) => stall,
+            Ok(_) => {
+                let message = format!("the offsets of the group {} are in a transaction that is still open ({}); waiting for it to end or time out", self.group, fault.text);
+                Stall::new(Reason::SourceStuck, message)
+            }
         })
     }
 
@@ -213,6 +218,15 @@ impl Cluster {
             }
         })
     }
+}
+
+fn committed(client: &Client, partitions: &[PartitionKey]) -> Result<Vec<Committed>, Fault> {
+    per_partition(
+        partitions,
+        Offset::Invalid,
+        |list| client.committed_offsets(list, TIMEOUT),
+        |offset, metadata| Committed { offset, checkpoint: Checkpoint::parse(metadata) },
+    )
 }
 
 pub fn partition_list<'a>(

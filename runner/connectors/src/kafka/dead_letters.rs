@@ -1,48 +1,61 @@
 //! Copies bad records to a topic.
 
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
-use rdkafka::message::{Header, OwnedHeaders};
-use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord};
 use rdkafka::types::RDKafkaErrorCode as Code;
-use tokio::sync::Mutex;
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{BoxFuture, DeadLetters, Letter, letter_header};
 
-use super::client::{Client, Connection, Context, TIMEOUT, close_in_background};
-use super::sys::{self, Fault};
+use super::client::{Connection, Context, TIMEOUT, close_in_background};
+use super::lock;
+use super::producer::{Fate, Parcel, Producer, Settings, describe};
+use super::sys::{Fault, Outgoing};
 
 /// Above any record that a runner has the memory for.
 const LARGEST_LETTER: &str = "67108864";
-
-type Producer = Client<FutureProducer<Context>>;
+const MOST_REMEMBERED: usize = 10_000;
 
 pub struct KafkaDeadLetters {
     connection: Connection,
     topic: String,
     connector: String,
-    /// Made for the first letter, and again after a failure.
-    producer: Mutex<Option<Producer>>,
+    producer: Arc<Producer>,
+    /// Since the last failure.
+    topic_is_ensured: AtomicBool,
+    /// The records that the topic has refused for their size. Their letters hold only coordinates.
+    /// They are remembered because a refusal aborts a transaction, and the record then comes again.
+    too_large: Mutex<HashSet<Place>>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Contents {
-    Whole,
-    /// For a record that is too large for the topic. The source topic still has it.
-    OnlyCoordinates,
+/// A topic, partition, offset and timestamp.
+type Place = (String, i32, i64, i64);
+
+fn place(letter: &Letter) -> Place {
+    let at = letter.record().coordinates();
+    (at.topic.to_owned(), at.partition, at.offset, at.timestamp)
 }
 
 impl KafkaDeadLetters {
-    /// `None` if the spec names no dead-letter topic.
-    pub fn new(connector: &KafkaConnector, connection: &Connection) -> Option<Self> {
+    /// `None` if the spec names no dead-letter topic. With `transactions`, letters are part of that producer's.
+    pub fn new(
+        connector: &KafkaConnector,
+        connection: &Connection,
+        transactions: Option<Arc<Producer>>,
+    ) -> Option<Self> {
         let metadata = &connector.metadata;
         Some(Self {
             topic: connector.spec.on_record_error.topic.clone()?.0,
             connection: connection.clone(),
             connector: metadata.namespace.iter().chain(&metadata.name).cloned().collect::<Vec<_>>().join("/"),
-            producer: Mutex::new(None),
+            producer: transactions
+                .unwrap_or_else(|| Arc::new(Producer::new(connection.clone(), Settings::default(), None))),
+            topic_is_ensured: AtomicBool::new(false),
+            too_large: Mutex::default(),
         })
     }
 
@@ -50,17 +63,17 @@ impl KafkaDeadLetters {
     async fn ensure_topic(&self, only_validate: bool) -> Result<(), Stall> {
         let admin = Arc::new(self.connection.open::<AdminClient<Context>>(&[])?);
         let (asking, topic) = (admin.clone(), self.topic.clone());
-        let described = tokio::task::spawn_blocking(move || {
-            sys::describe_topics(asking.inner().native_client(), &[&topic], TIMEOUT)
-        });
-        let described = described.await.unwrap_or_else(|_| Err(Code::Fail.into()));
-        let result = match described.and_then(|mut topics| topics.pop().ok_or(Code::UnknownTopicOrPartition)?.1) {
+        let result = match super::blocking(move || Ok(describe(&**asking, &topic))).await? {
             Ok(facts) if facts.may_write => Ok(()),
             Ok(_) => Err(Code::TopicAuthorizationFailed.into()),
             Err(fault) if fault.code == Code::UnknownTopicOrPartition => self.create_topic(&admin, only_validate).await,
             Err(fault) => Err(fault),
         };
-        let result = result.map_err(|fault| self.stall("find, make or write to", fault, admin.context()));
+        let doing = format!("find, make or write to the dead-letter topic {}", self.topic);
+        let result = result.map_err(|fault| Stall {
+            reason: Reason::DeadLetterFailed,
+            ..self.connection.explain(&doing, fault, admin.context())
+        });
         close_in_background(admin);
         result
     }
@@ -79,79 +92,61 @@ impl KafkaDeadLetters {
         Err(refusal.into())
     }
 
-    async fn open(&self) -> Result<Producer, Stall> {
-        self.ensure_topic(false).await?;
-        self.connection.open(&[
-            ("enable.idempotence", "true"),
-            ("acks", "all"),
-            ("compression.type", "lz4"),
-            ("partitioner", "murmur2_random"),
-            ("message.max.bytes", LARGEST_LETTER),
-            ("fetch.max.bytes", LARGEST_LETTER),
-            ("batch.size", "262144"),
-            ("message.timeout.ms", "30000"),
-        ])
-    }
-
-    async fn post(&self, producer: &Producer, letters: &[Letter]) -> Result<(), Fault> {
-        let receipts: Vec<_> = letters.iter().map(|letter| self.send(producer, letter, Contents::Whole)).collect();
-        for (letter, receipt) in letters.iter().zip(receipts) {
-            let mut result = acknowledged(receipt).await;
-            // The broker refuses a whole batch for its size, so each of its letters tries alone.
-            for contents in [Contents::Whole, Contents::OnlyCoordinates] {
-                if result
-                    .as_ref()
-                    .is_err_and(|fault| matches!(fault.code, Code::MessageSizeTooLarge | Code::MessageBatchTooLarge))
-                {
-                    result = acknowledged(self.send(producer, letter, contents)).await;
-                }
-            }
-            result?;
+    /// Returns the letters that turned out too large to go whole.
+    async fn post<'a>(&self, letters: Vec<&'a Letter>) -> Result<Vec<&'a Letter>, Stall> {
+        let fill = |parcel: &mut Parcel<'_>| letters.iter().for_each(|letter| self.pack(letter, parcel));
+        let fates = self.producer.send(std::slice::from_ref(&self.topic), letters.len(), fill).await?;
+        let mut too_large = lock(&self.too_large);
+        if too_large.len() > MOST_REMEMBERED {
+            too_large.clear();
         }
-        Ok(())
+        let (mut again, mut failure) = (Vec::new(), None);
+        for (letter, fate) in letters.into_iter().zip(fates) {
+            match fate {
+                Fate::Written => {}
+                Fate::Refused(Code::MessageSizeTooLarge | Code::MessageBatchTooLarge)
+                    if too_large.insert(place(letter)) =>
+                {
+                    again.push(letter)
+                }
+                Fate::Refused(code) => {
+                    let message = format!(
+                        "it refuses a letter: {code}; check its max.message.bytes, and that it is not compacted"
+                    );
+                    failure = Some(Arc::new(Stall::new(Reason::DeadLetterFailed, message)));
+                }
+                Fate::Again(stall) => failure = failure.or(Some(stall)),
+            }
+        }
+        failure.map_or(Ok(again), |stall| Err((*stall).clone()))
     }
 
     /// The letter gets the present time: with the record's own, retention could delete it at once.
-    fn send(&self, producer: &Producer, letter: &Letter, contents: Contents) -> Result<DeliveryFuture, Fault> {
+    fn pack(&self, letter: &Letter, parcel: &mut Parcel<'_>) {
         let (record, error) = (letter.record(), &letter.error);
-        let whole = (contents == Contents::Whole).then_some(record);
-        let mut headers = OwnedHeaders::new();
-        for (name, value) in whole.into_iter().flat_map(|record| record.headers()) {
-            headers = headers.insert(Header { key: &String::from_utf8_lossy(name), value });
-        }
+        // The source topic still has a record that is too large for this one.
+        let whole = (!lock(&self.too_large).contains(&place(letter))).then_some(record);
         let at = record.coordinates();
         let detail = error.detail.as_ref().filter(|_| whole.is_some());
-        let added = [
-            (letter_header::TOPIC, at.topic.to_owned()),
-            (letter_header::PARTITION, at.partition.to_string()),
-            (letter_header::OFFSET, at.offset.to_string()),
-            (letter_header::TIMESTAMP, at.timestamp.to_string()),
-            (letter_header::CONNECTOR, self.connector.clone()),
-            (letter_header::STAGE, error.stage.to_string()),
-            (
-                letter_header::REASON,
-                detail.map_or_else(|| error.summary.clone(), |detail| format!("{}: {detail}", error.summary)),
-            ),
+        let reason = detail.map_or(Cow::from(&error.summary), |detail| format!("{}: {detail}", error.summary).into());
+        let added: [(_, Cow<'_, str>); 7] = [
+            (letter_header::TOPIC, at.topic.into()),
+            (letter_header::PARTITION, at.partition.to_string().into()),
+            (letter_header::OFFSET, at.offset.to_string().into()),
+            (letter_header::TIMESTAMP, at.timestamp.to_string().into()),
+            (letter_header::CONNECTOR, (&self.connector).into()),
+            (letter_header::STAGE, error.stage.to_string().into()),
+            (letter_header::REASON, reason),
         ];
-        for (key, value) in
-            added.into_iter().chain(whole.is_none().then(|| (letter_header::TRUNCATED, "true".to_owned())))
-        {
-            headers = headers.insert(Header { key, value: Some(&value) });
-        }
-        let mut message = FutureRecord::<[u8], [u8]>::to(&self.topic).headers(headers);
-        (message.key, message.payload) =
-            (whole.and_then(|record| record.key()), whole.and_then(|record| record.value()));
-        producer.send_result(message).map_err(|(error, _)| error.into())
+        let added = added
+            .iter()
+            .map(|(name, value)| (*name, &**value))
+            .chain(whole.is_none().then_some((letter_header::TRUNCATED, "true")));
+        let added = added.map(|(name, value)| (name.as_bytes(), Some(value.as_bytes())));
+        let headers = whole.into_iter().flat_map(|record| record.headers()).chain(added);
+        let (key, value) = (whole.and_then(|record| record.key()), whole.and_then(|record| record.value()));
+        parcel.push(0, Outgoing { partition: None, key, value, timestamp: 0, headers });
     }
-
-    fn stall(&self, doing: &str, fault: Fault, context: &Context) -> Stall {
-        let stall = self.connection.explain(&format!("{doing} the dead-letter topic {}", self.topic), fault, context);
-        Stall { reason: Reason::DeadLetterFailed, ..stall }
-    }
-}
-
-async fn acknowledged(receipt: Result<DeliveryFuture, Fault>) -> Result<(), Fault> {
-    receipt?.await.map_err(|_| Code::Fail)?.map(drop).map_err(|(error, _)| error.into())
 }
 
 impl DeadLetters for KafkaDeadLetters {
@@ -161,16 +156,20 @@ impl DeadLetters for KafkaDeadLetters {
 
     fn write<'a>(&'a self, letters: &'a [Letter]) -> BoxFuture<'a, Result<(), Stall>> {
         Box::pin(async move {
-            let mut kept = self.producer.lock().await;
-            kept.take_if(|producer| self.connection.has_outdated(producer)).into_iter().for_each(close_in_background);
-            let producer = match &mut *kept {
-                Some(producer) => producer,
-                empty => empty.insert(self.open().await?),
-            };
-            let result =
-                self.post(producer, letters).await.map_err(|fault| self.stall("write to", fault, producer.context()));
-            kept.take_if(|_| result.is_err()).into_iter().for_each(close_in_background);
-            result
+            if !self.topic_is_ensured.swap(false, Ordering::Relaxed) {
+                self.ensure_topic(false).await?;
+            }
+            let mut letters: Vec<_> = letters.iter().collect();
+            while !letters.is_empty() {
+                letters = self.post(letters).await.map_err(|stall| {
+                    Stall::new(
+                        Reason::DeadLetterFailed,
+                        format!("the dead-letter topic {}: {}", self.topic, stall.message),
+                    )
+                })?;
+            }
+            self.topic_is_ensured.store(true, Ordering::Relaxed);
+            Ok(())
         })
     }
 }

@@ -44,7 +44,7 @@ struct Memory {
 
 impl Observer {
     pub fn new(cluster: Arc<Cluster>, monitor: Arc<Monitor>, first_offsets: Option<StartFrom>) -> Self {
-        let memory = Memory { first_offsets, ages: Ages::default(), retentions: Retentions::new() };
+        let memory = Memory { first_offsets, ages: Ages::default(), retentions: Retentions::default() };
         Self { cluster, monitor, survey: Mutex::new(None), memory: Mutex::new(memory) }
     }
 
@@ -137,7 +137,7 @@ impl Observer {
             });
         }
         memory.ages.fill_in(&*self.cluster.client()?, topics, &mut partitions, observed_at);
-        memory.retentions.fill_in(&self.cluster.connection, &mut partitions);
+        memory.retentions.fill_in(&*self.cluster.client()?, &mut partitions);
         let records = partitions.iter().map(|partition| partition.lag).sum();
         let lagging = partitions.iter().filter(|partition| partition.lag > 0);
         let oldest = lagging.filter_map(|partition| partition.seconds).reduce(f64::max);

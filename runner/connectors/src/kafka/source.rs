@@ -29,6 +29,7 @@ use super::client::Connection;
 use super::cluster::Cluster;
 use super::lock;
 use super::observer::Observer;
+use super::producer::Producer;
 use holdings::Holdings;
 use replay::Replay;
 use session::Session;
@@ -49,6 +50,7 @@ struct Shared {
     observer: Observer,
     replay: Option<Replay>,
     holdings: Mutex<Holdings>,
+    transactions: Option<Arc<Producer>>,
     monitor: Arc<Monitor>,
 }
 
@@ -57,20 +59,22 @@ enum Command {
     Committed(Commit),
     Halt { claim: ClaimId, offset: i64, cause: Stall },
     Release(Vec<ClaimId>),
+    Rewind(Vec<ClaimId>),
     Stop,
 }
 
 impl KafkaSource {
-    /// Makes no connection yet.
+    /// Makes no connection yet. With `transactions`, offsets are committed in that producer's.
     pub fn new(
         connector: &KafkaConnector,
         source: &spec::KafkaSource,
         connection: Connection,
+        transactions: Option<Arc<Producer>>,
         options: SourceOptions,
         monitor: Arc<Monitor>,
     ) -> Self {
         let spec = connector.spec.clone();
-        let group = source.group_id.clone().or(connector.metadata.name.clone()).unwrap_or_default();
+        let group = super::group_of(connector, source);
         let spec_hash = spec.hash();
         let cluster = Arc::new(Cluster::new(connection, source.clone(), group, spec.on_record_error.topic.clone()));
         let first_offsets =
@@ -87,6 +91,7 @@ impl KafkaSource {
             observer,
             replay,
             holdings: Mutex::default(),
+            transactions,
             monitor,
         };
         Self { shared: Arc::new(shared), commands, inbox: Mutex::new(Some(inbox)) }
@@ -102,8 +107,7 @@ impl KafkaSource {
         work: impl FnOnce(&Shared) -> Result<T, Stall> + Send + 'static,
     ) -> Result<T, Stall> {
         let shared = self.shared.clone();
-        let done = spawn_blocking(move || work(&shared)).await;
-        done.unwrap_or_else(|_| Err(Stall::new(Reason::KafkaUnreachable, "the runner is shutting down")))
+        super::blocking(move || work(&shared)).await
     }
 }
 
@@ -156,9 +160,22 @@ impl Reader for KafkaSource {
 impl Source for KafkaSource {
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<(), Stall>> {
         Box::pin(async move {
-            let stored = self.blocking(|shared| lock(&shared.holdings).commit(&commit).map(|()| commit)).await?;
+            let stored = self.blocking(|shared| {
+                let transaction = shared.transactions.as_deref().map(Producer::transaction).transpose()?;
+                lock(&shared.holdings).commit(&commit, transaction.as_deref()).map(|()| commit)
+            });
+            let stored = stored.await?;
             self.tell(Command::Committed(stored));
             Ok(())
+        })
+    }
+
+    fn abort(&self, claims: Vec<ClaimId>) -> BoxFuture<'_, ()> {
+        Box::pin(async move {
+            let aborted = self.blocking(|shared| Ok(shared.transactions.as_deref().map(Producer::abort)));
+            if aborted.await.is_ok() {
+                self.tell(Command::Rewind(claims));
+            }
         })
     }
 

@@ -5,6 +5,9 @@
 //! This is the project's only `unsafe` code. Each pointer that we own is held by an [`Owned`], and
 //! whatever librdkafka lends is borrowed from that owner.
 
+mod configs;
+mod produce;
+
 use std::borrow::Cow;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::marker::PhantomData;
@@ -15,6 +18,9 @@ use rdkafka::bindings::*;
 use rdkafka::client::NativeClient;
 use rdkafka::types::RDKafkaErrorCode;
 use weirgate_engine::Header;
+
+pub use configs::{Resource, describe_configs};
+pub use produce::{News, Outgoing, Report, Reports, TopicHandle};
 
 /// jemalloc's settings, where it is the allocator. librdkafka's threads come and go with its clients.
 /// With an arena for each, what one has freed is of no use to the next, and memory doubles.

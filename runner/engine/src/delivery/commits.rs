@@ -89,12 +89,19 @@ impl Commits {
         version
     }
 
+    pub fn is_in_flight(&self) -> bool {
+        self.in_flight.is_some()
+    }
+
+    pub fn is_due(&self, hurry: bool, now: Instant) -> bool {
+        (!self.is_confirmed() || hurry || self.next_due.is_none_or(|due| now >= due)) && self.retry.is_ready(now)
+    }
+
     pub fn start(&mut self, ledger: &Ledger, hurry: bool, now: Now) -> Option<Commit> {
-        let renewing = !self.is_confirmed();
-        let is_due = renewing || hurry || self.next_due.is_none_or(|due| now.instant >= due);
-        if !is_due || !self.retry.is_ready(now.instant) {
+        if !self.is_due(hurry, now.instant) {
             return None;
         }
+        let renewing = !self.is_confirmed();
         let claims: Vec<_> = ledger.progress().filter(|(claim, _)| renewing || !ledger.is_committed(*claim)).collect();
         if claims.is_empty() {
             self.retry.forget_failures();

@@ -1,7 +1,8 @@
 //! Forms requests. A lane has at most one in flight, and sends nothing new before its retries.
 //!
 //! When ids can repeat, each id belongs to one lane, which keeps its records in order. Otherwise all
-//! lanes draw from one queue.
+//! lanes draw from one queue. In a sequence, a failure holds every lane until all have answered, and
+//! retries then go in their first order.
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hasher};
@@ -10,9 +11,9 @@ use std::time::{Duration, Instant};
 
 use weirgate_crds::report::{Reason, Stall};
 
-use super::Settings;
 use super::ledger::Ledger;
 use super::retry::Retry;
+use super::{Order, Settings};
 use crate::sink::Part;
 use crate::{Documents, Request};
 
@@ -25,6 +26,9 @@ pub struct Lanes {
     last_success: Option<Instant>,
     /// The destination has asked for no request before then.
     paused_until: Option<Instant>,
+    linger: Duration,
+    is_sequence: bool,
+    requests: u64,
 }
 
 struct Lane {
@@ -32,6 +36,8 @@ struct Lane {
     retry: Retry,
     /// Its last request was a single document, and was refused.
     suspects_next: bool,
+    /// Rises with each new request, of any lane.
+    serial: u64,
 }
 
 #[derive(Default)]
@@ -43,13 +49,13 @@ struct Queue {
 }
 
 impl Lanes {
-    const LINGER: Duration = Duration::from_millis(10);
     /// A server's wrong clock or unit must not stop delivery for days.
     const LONGEST_PAUSE: Duration = Duration::from_secs(600);
 
     pub fn new(settings: &Settings, random: &mut fastrand::Rng) -> Self {
-        let lane = |_| Lane { retries: VecDeque::new(), retry: Retry::new(random.fork()), suspects_next: false };
-        let queues = if settings.ordered { settings.lanes } else { 1 };
+        let lane =
+            |_| Lane { retries: VecDeque::new(), retry: Retry::new(random.fork()), suspects_next: false, serial: 0 };
+        let queues = if settings.order == Order::ById { settings.lanes } else { 1 };
         Self {
             lanes: (0..settings.lanes).map(lane).collect(),
             queues: (0..queues).map(|_| Queue::default()).collect(),
@@ -57,6 +63,9 @@ impl Lanes {
             most_request_bytes: settings.request_bytes,
             last_success: None,
             paused_until: None,
+            linger: settings.linger,
+            is_sequence: settings.order == Order::Sequence,
+            requests: 0,
         }
     }
 
@@ -75,20 +84,34 @@ impl Lanes {
         }
     }
 
-    pub fn next_request(&mut self, now: Instant) -> Option<(usize, Request)> {
+    pub fn is_busy(&self) -> bool {
+        self.lanes.iter().any(|lane| lane.retry.is_in_flight())
+    }
+
+    /// In a `hurry`, no request waits to fill.
+    pub fn next_request(&mut self, hurry: bool, now: Instant) -> Option<(usize, Request)> {
         if self.paused_until.is_some_and(|until| now < until) {
             return None;
         }
         let queues = self.queues.len();
-        for (number, lane) in self.lanes.iter_mut().enumerate().filter(|(_, lane)| lane.retry.is_ready(now)) {
+        let failed = self.lanes.iter().filter(|lane| self.is_sequence && !lane.retries.is_empty());
+        let first_failed = failed.map(|lane| lane.serial).min();
+        if first_failed.is_some() && self.is_busy() {
+            return None;
+        }
+        let may_send = |lane: &Lane| lane.retry.is_ready(now) && first_failed.is_none_or(|first| first == lane.serial);
+        for (number, lane) in self.lanes.iter_mut().enumerate().filter(|(_, lane)| may_send(lane)) {
             let queue = &mut self.queues[number % queues];
-            let is_due = queue.bytes >= self.request_bytes || queue.linger_until.is_none_or(|until| now >= until);
+            let is_due =
+                hurry || queue.bytes >= self.request_bytes || queue.linger_until.is_none_or(|until| now >= until);
             let request = if !lane.retries.is_empty() {
                 take(&mut lane.retries, if lane.suspects_next { 0 } else { self.request_bytes })
             } else if !queue.parts.is_empty() && is_due {
                 let request = take(&mut queue.parts, self.request_bytes);
                 queue.bytes -= request.size;
-                queue.linger_until = Some(now + Self::LINGER);
+                queue.linger_until = Some(now + self.linger);
+                self.requests += 1;
+                lane.serial = self.requests;
                 request
             } else {
                 continue;

@@ -98,6 +98,11 @@ impl Ledger {
         }
     }
 
+    /// Whether anything was sent of this record or of a later one.
+    pub fn is_touched(&self, documents: &Documents, record: u32) -> bool {
+        self.accounts.get(&documents.batch.claim.id).is_some_and(|account| account.touched > (documents.serial, record))
+    }
+
     /// News of a record that was given up comes too late, and changes nothing.
     pub fn settle(&mut self, documents: &Documents, records: impl IntoIterator<Item = u32>, fate: Fate) {
         let Some(account) = self.accounts.get_mut(&documents.batch.claim.id) else { return };
@@ -140,6 +145,27 @@ impl Ledger {
         if let Some(account) = self.accounts.get_mut(&claim) {
             self.counts.given_up += account.give_up_from((0, 0));
         }
+    }
+
+    /// Closes every claim, and counts what was settled since `kept` as given up. Returns the claims.
+    pub fn roll_back(&mut self, kept: Counts) -> Vec<ClaimId> {
+        let Counts { written, dead_lettered, skipped, dropped, .. } = kept;
+        let given_up = self.counts.read - written - dead_lettered - skipped - dropped;
+        self.counts = Counts { written, dead_lettered, skipped, dropped, given_up, ..self.counts };
+        std::mem::take(&mut self.accounts).into_keys().collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.accounts.is_empty()
+    }
+
+    pub fn are_all_settled(&self) -> bool {
+        self.accounts.keys().all(|claim| self.is_settled(*claim))
+    }
+
+    /// Nothing is unsettled, and nothing is uncommitted.
+    pub fn is_at_rest(&self) -> bool {
+        self.are_all_settled() && self.accounts.keys().all(|claim| self.is_committed(*claim))
     }
 
     pub fn was_flooded_at(&self, claim: ClaimId, offset: i64) -> bool {

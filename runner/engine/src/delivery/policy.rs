@@ -51,7 +51,8 @@ impl Policy {
 
     /// A sink cannot recognise every error that is a record's fault. Naming the record settles it.
     pub fn gives_up_on(&self, at: Origin<'_>, cause: &Stall) -> bool {
-        matches!(cause.reason, Reason::SinkError | Reason::IndexUnavailable) && self.named_action(at).is_some()
+        matches!(cause.reason, Reason::SinkError | Reason::IndexUnavailable | Reason::TopicMissing)
+            && self.named_action(at).is_some()
     }
 
     /// The action that the spec gives this very record.

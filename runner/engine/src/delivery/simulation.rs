@@ -63,7 +63,9 @@ impl Simulation {
         let action =
             [ErrorAction::Halt, ErrorAction::Skip, ErrorAction::DeadLetter, ErrorAction::DeadLetter][random.usize(..4)];
         let settings = Settings {
-            ordered: random.bool(),
+            order: [Order::Any, Order::ById][random.usize(..2)],
+            transactional: false,
+            linger: Duration::from_millis(10),
             lanes: random.usize(1..=4),
             request_bytes: random.usize(100..1000),
             on_record_error: OnRecordError { action, ..OnRecordError::default() },
@@ -92,7 +94,7 @@ impl Simulation {
         std::mem::take(&mut self.late).iter().flatten().for_each(|write| drop(self.world.apply(write)));
         assert_eq!(self.budget.used(), 0, "memory is still reserved");
         self.world.check_documents();
-        if self.faults == Faults::Clean && !self.settings.ordered && !self.world.drain_was_cut_short {
+        if self.faults == Faults::Clean && self.settings.order == Order::Any && !self.world.drain_was_cut_short {
             self.world.check_nothing_was_written_twice();
         }
         self.world
@@ -184,7 +186,7 @@ impl Simulation {
                         .for_each(|owner| *owner = owner.filter(|(_, claim)| !claims.contains(claim)));
                 }
                 Action::Note { letter, action } => self.world.note_bad(&letter, action),
-                Action::Halt { .. } => {}
+                Action::Halt { .. } | Action::Recall => {}
                 call => runner.pending.push(Pending::Sent(call)),
             }
         }

@@ -16,8 +16,16 @@ impl Bench {
     fn new(action: ErrorAction) -> Self {
         let on_record_error = OnRecordError { action, ..OnRecordError::default() };
         let drain_timeout = Duration::from_secs(20);
-        let settings =
-            Settings { ordered: true, lanes: 1, request_bytes: 1 << 20, on_record_error, drain_timeout, seed: 0 };
+        let settings = Settings {
+            order: Order::ById,
+            transactional: false,
+            linger: Duration::from_millis(10),
+            lanes: 1,
+            request_bytes: 1 << 20,
+            on_record_error,
+            drain_timeout,
+            seed: 0,
+        };
         let mut bench =
             Self { delivery: Delivery::new(settings), now: Now { instant: Instant::now(), unix_ms: 1000 }, next: 0 };
         bench.delivery.handle(Event::Claimed { id: CLAIM, start: 0, committed_epoch: 5000, flooded: false }, bench.now);

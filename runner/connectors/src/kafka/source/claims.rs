@@ -15,6 +15,7 @@ use super::partition::{Partition, State};
 use super::reader::Reader;
 use super::start::{self, OLDEST, Start};
 use crate::kafka::checkpoint::RunCount;
+use crate::kafka::client::Client;
 use crate::kafka::cluster::Topics;
 use crate::kafka::{PartitionKey, lock};
 
@@ -46,11 +47,11 @@ impl Claims {
         self.unclaimed.extend(keys.into_iter().map(|key| (key, i64::MAX)));
     }
 
-    pub fn claim_assigned(&mut self) -> Result<(), Stall> {
+    pub fn claim_assigned(&mut self, member: &Client) -> Result<(), Stall> {
         if self.unclaimed.is_empty() {
             return Ok(());
         }
-        let mut starts = start::resolve(&self.shared.cluster, &self.unclaimed)?;
+        let mut starts = start::resolve(&self.shared.cluster, member, &self.unclaimed)?;
         if let Some(replay) = &self.shared.replay {
             replay.apply(&self.shared.cluster, &mut starts)?;
         }
@@ -129,6 +130,16 @@ impl Claims {
         }
     }
 
+    /// Starts these again from their commits, unless they are on their way out.
+    pub fn rewind(&mut self, claims: &[ClaimId]) {
+        let is_rewound =
+            |partition: &Partition| partition.state != State::Revoking && claims.contains(&partition.claim.id);
+        let rewound = self.reader.partitions.iter().filter(|(_, partition)| is_rewound(partition));
+        let keys: Vec<_> = rewound.map(|(key, _)| key.clone()).collect();
+        self.lose(&keys);
+        self.unclaimed.extend(keys.into_iter().map(|key| (key, i64::MAX)));
+    }
+
     pub fn halt(&mut self, claim: ClaimId, offset: i64, cause: Stall) {
         let partition = self.reader.partitions.values_mut().find(|partition| partition.claim.id == claim);
         if let Some(partition) = partition.filter(|partition| partition.state != State::Revoking) {
@@ -155,7 +166,7 @@ impl Claims {
             || self.reader.partitions.values().filter_map(|partition| Some((partition.claim.id, partition.committed?)));
         let epoch = committed().map(|(_, (epoch, _))| epoch).max().unwrap_or_default();
         let claims = committed().map(|(claim, (_, progress))| (claim, progress)).collect();
-        if let Err(stall) = holdings.commit(&Commit { epoch, claims }) {
+        if let Err(stall) = holdings.commit(&Commit { epoch, claims }, None) {
             tracing::warn!("the next run will take this one's count for its own: {}", stall.message);
         }
     }

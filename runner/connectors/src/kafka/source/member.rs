@@ -28,6 +28,7 @@ impl Member {
             ("group.id", &cluster.group),
             ("group.protocol", "classic"),
             ("partition.assignment.strategy", "cooperative-sticky"),
+            ("isolation.level", "read_committed"),
             ("enable.auto.commit", "false"),
             ("enable.auto.offset.store", "false"),
         ])?;

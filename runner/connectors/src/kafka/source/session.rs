@@ -143,6 +143,7 @@ impl Session {
                 Command::Committed(commit) => self.claims.note_commit(&commit),
                 Command::Halt { claim, offset, cause } => self.claims.halt(claim, offset, cause),
                 Command::Release(claims) => self.claims.remove(&claims),
+                Command::Rewind(claims) => self.claims.rewind(&claims),
                 Command::Stop => self.stop_asked = true,
             }
         }
@@ -188,8 +189,9 @@ impl Session {
         let may_ask = self.setback.as_ref().is_none_or(|(_, retry_at)| Instant::now() >= *retry_at);
         if !member.is_assigned() || self.claims.has_unclaimed() {
             self.claims.reader.active_at = Instant::now();
+            self.bounds.iter_mut().for_each(Bounds::wake);
         }
-        let mut asked = if may_ask { self.claim() } else { Ok(()) };
+        let mut asked = if may_ask { self.claim(member) } else { Ok(()) };
         let reader = &mut self.claims.reader;
         let limits = self.bounds.as_ref().map_or(Limits::NONE, |bounds| bounds.apply(&mut reader.partitions));
         if limits.records == 0 {
@@ -203,12 +205,12 @@ impl Session {
         limits
     }
 
-    fn claim(&mut self) -> Result<(), Stall> {
+    fn claim(&mut self, member: &Member) -> Result<(), Stall> {
         if let Some((bounds, survey)) = self.bounds.as_mut().zip(self.survey.as_ref()) {
             bounds.find_ends(&self.shared.cluster, &survey.topics)?;
             bounds.check_idle(&self.shared.cluster, &self.claims.reader.partitions, self.claims.reader.active_at)?;
         }
-        self.claims.claim_assigned()
+        self.claims.claim_assigned(&member.client)
     }
 
     fn ending(&self, member: &Member, limits: Limits) -> Option<Ending> {

@@ -6,6 +6,7 @@ use weirgate_crds::report::Stall;
 
 use crate::kafka::PartitionKey;
 use crate::kafka::checkpoint::Checkpoint;
+use crate::kafka::client::Client;
 use crate::kafka::cluster::Cluster;
 
 /// Stands for a partition's oldest offset, and lies below every real one.
@@ -20,11 +21,11 @@ pub struct Start {
 }
 
 /// Leaves out partitions that do not exist now. `not_past` bounds those whose log was cut back.
-pub fn resolve(cluster: &Cluster, not_past: &HashMap<PartitionKey, i64>) -> Result<Vec<Start>, Stall> {
+pub fn resolve(cluster: &Cluster, member: &Client, not_past: &HashMap<PartitionKey, i64>) -> Result<Vec<Start>, Stall> {
     let topics = cluster.describe(not_past.keys().map(|(topic, _)| &**topic))?;
     let keys: Vec<_> = topics.partitions().into_iter().filter(|key| not_past.contains_key(key)).collect();
     let mut starts = Vec::with_capacity(keys.len());
-    for (key, committed) in keys.iter().zip(cluster.committed(&keys)?) {
+    for (key, committed) in keys.iter().zip(cluster.settled(member, &keys)?) {
         let topic_id = topics.id_of(&key.0).unwrap_or_default();
         let offset = committed.offset_in(topic_id);
         let Checkpoint { epoch, replay, .. } = committed.checkpoint;

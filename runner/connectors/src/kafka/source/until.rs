@@ -72,6 +72,11 @@ impl Bounds {
         Ok(())
     }
 
+    /// A partition that comes, or comes again, may have records.
+    pub fn wake(&mut self) {
+        self.went_idle = false;
+    }
+
     /// Gives each partition its end, and says how much more may be read.
     pub fn apply(&self, partitions: &mut Partitions) -> Limits {
         let counted: i64 = partitions.values().map(|partition| partition.counted).sum();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use weirgate_crds::spec::ErrorAction;
 
-use crate::delivery::Settings;
+use crate::delivery::{Order, Settings};
 use crate::*;
 
 pub const PARTITIONS: usize = 2;
@@ -111,7 +111,7 @@ impl World {
             (0..RECORDS).map(record).collect()
         });
         let halts = settings.on_record_error.action == ErrorAction::Halt;
-        Self { logs, halts, ordered: settings.ordered, versioned, ..Self::default() }
+        Self { logs, halts, ordered: settings.order == Order::ById, versioned, ..Self::default() }
     }
 
     pub fn assign(&mut self, partition: usize, runner: usize) -> (ClaimId, usize, Event) {

@@ -1,0 +1,93 @@
+//! One producer client, from its start until its first failure.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rdkafka::TopicPartitionList;
+use rdkafka::consumer::ConsumerGroupMetadata;
+use rdkafka::producer::{BaseProducer, Producer, PurgeConfig};
+use weirgate_crds::report::Stall;
+
+use super::receipts::Receipts;
+use crate::kafka::client::{Client, Connection, Context};
+use crate::kafka::lock;
+use crate::kafka::sys::{Fault, News, Reports};
+use crate::kafka::tokens::Native;
+
+/// For each step of a transaction.
+const TIMEOUT: Duration = Duration::from_secs(10);
+const TURN: Duration = Duration::from_millis(500);
+
+pub struct Link(Arc<Shared>);
+
+pub struct Shared {
+    pub client: Client<BaseProducer<Context>>,
+    pub receipts: Mutex<Receipts>,
+    pub batch_bytes: usize,
+    is_closed: AtomicBool,
+}
+
+impl Link {
+    /// With a `transactional.id` it blocks, ends what an earlier link left open, and from then on
+    /// is always in a transaction.
+    pub fn open(connection: &Connection, settings: &[(&str, &str)], batch_bytes: usize) -> Result<Self, Stall> {
+        let client = connection.open(&[settings, &[("batch.size", &batch_bytes.to_string())]].concat())?;
+        let shared = Arc::new(Shared { client, receipts: Mutex::default(), batch_bytes, is_closed: false.into() });
+        let link = Self(shared.clone());
+        // This thread is the last to hold the client, so the slow close is its work too.
+        std::thread::spawn(move || shared.listen());
+        if settings.iter().any(|(name, _)| *name == "transactional.id") {
+            let begun = link.client.init_transactions(TIMEOUT).and_then(|()| link.client.begin_transaction());
+            begun.map_err(|error| connection.explain("begin a transaction", error.into(), link.client.context()))?;
+        }
+        Ok(link)
+    }
+
+    /// Publishes the transaction together with the offsets, unless the group has moved on from
+    /// `membership`, and begins the next.
+    pub fn commit(&self, offsets: &TopicPartitionList, membership: &ConsumerGroupMetadata) -> Result<(), Fault> {
+        self.client.send_offsets_to_transaction(offsets, membership, TIMEOUT)?;
+        self.client.commit_transaction(TIMEOUT)?;
+        Ok(self.client.begin_transaction()?)
+    }
+
+    pub fn abort(&self) -> Result<(), Fault> {
+        Ok(self.client.abort_transaction(TIMEOUT / 4)?)
+    }
+
+    /// Has every record that is not yet acknowledged reported as failed.
+    pub fn purge(&self) {
+        self.client.purge(PurgeConfig::default().queue().inflight().non_blocking());
+    }
+}
+
+impl Shared {
+    fn listen(&self) {
+        let Some(reports) = Reports::of(self.client.native_client()) else { return };
+        let mut batch = Vec::new();
+        while !self.is_closed.load(Ordering::Relaxed) {
+            match reports.poll(TURN, &mut batch) {
+                Some(News::Batch) => lock(&self.receipts).note_batch(&batch),
+                Some(News::Fault(fault)) => self.client.context().note(fault),
+                Some(News::Other) | None => {}
+            }
+            batch.clear();
+        }
+    }
+}
+
+impl std::ops::Deref for Link {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Drop for Link {
+    fn drop(&mut self) {
+        self.purge();
+        self.is_closed.store(true, Ordering::Relaxed);
+    }
+}
