@@ -7,7 +7,7 @@ use serde_json::Value;
 
 /// Members that are described once, and the objects that Kubernetes describes itself.
 const CREDENTIAL_MEMBER: &str = "secretKeyRef";
-const DESCRIBED_ELSEWHERE: &str = "pod.";
+const DESCRIBED_ELSEWHERE: [&str; 3] = ["pod.", "steps[].when.", "sink.kafka.cluster"];
 
 const INTRODUCTION: &str = "\
 # Reference
@@ -47,7 +47,8 @@ fn rows(page: &mut String, parent: &Value, prefix: &str) {
         };
         let text = schema["description"].as_str().unwrap_or_default().replace('\n', " ").replace('|', "\\|");
         writeln!(page, "| `{prefix}{name}` | {} | {default} | {text} |", kind(schema)).unwrap();
-        if !is_credential(schema) && prefix != DESCRIBED_ELSEWHERE && prefix != "steps[].when." {
+        if !is_credential(schema) && !DESCRIBED_ELSEWHERE.iter().any(|path| format!("{prefix}{name}").starts_with(path))
+        {
             rows(page, schema, &format!("{prefix}{name}."));
             rows(page, &schema["items"], &format!("{prefix}{name}[]."));
         }

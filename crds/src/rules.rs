@@ -9,8 +9,8 @@ mod format;
 mod http;
 mod id;
 mod kafka;
-mod solr;
 mod kafka_sink;
+mod solr;
 mod source;
 mod steps;
 

@@ -120,7 +120,7 @@ impl KafkaConnectorSpec {
             Sink::Elasticsearch(sink) => deletes(sink.on_tombstone),
             Sink::Solr(sink) => deletes(sink.on_tombstone),
             Sink::Http(_) | Sink::File(_) => false,
-Sink::Kafka(_) => true,
+            Sink::Kafka(_) => true,
         }
     }
 

@@ -15,7 +15,7 @@ pub trait Sink {
     /// Whether a request may hold more than one document.
     fn takes_batches(&self) -> bool {
         true
-}
+    }
 
     /// Whether the destination is a log, where the order of all documents counts. Overlapping writes
     /// must then take effect in the order of their first polls, and a document must not be called

@@ -4,6 +4,7 @@
 //! `CHAOS_SEED`, `CHAOS_RECORDS` and `CHAOS_FAULTS` choose the run. The seed fixes the records and
 //! the faults, though not their timing.
 
+mod exactly_once;
 mod fleet;
 mod plan;
 mod planted;
@@ -81,10 +82,9 @@ impl Scene {
 
     fn strike(&mut self, event: Event, random: &mut fastrand::Rng) {
         match event {
-            Event::Kill => self.fleet.replace(random, &self.connector, drop),
-            Event::Restart => self.fleet.replace(random, &self.connector, |runner| _ = runner.stop().counts()),
-            Event::Freeze => self.fleet.freeze(random, SHORT_SESSION + Duration::from_secs(3)),
-            Event::Scale => self.fleet.scale(random, &self.connector),
+            Event::Kill | Event::Restart | Event::Freeze | Event::Scale => {
+                self.fleet.strike(event, random, &self.connector)
+            }
             Event::RestartBroker => self.broker.as_mut().unwrap().restart().unwrap(),
             Event::Sink(fault) => {
                 self.proxy.inject(fault);
@@ -108,11 +108,7 @@ impl Scene {
     }
 
     fn wait_until_committed(&mut self, records: usize) {
-        let group = self.connector.group(&self.topic);
-        eventually(&format!("{records} committed records"), || {
-            self.fleet.tend();
-            accept(group.offsets(), |offsets| offsets.iter().sum::<i64>() >= records as i64)
-        });
+        self.fleet.wait_until_committed(&self.connector.group(&self.topic), records);
     }
 
     fn verdict(&self) -> Verdict {

@@ -4,6 +4,7 @@
 
 mod file;
 mod http;
+mod kafka;
 mod search;
 mod solr;
 
@@ -58,6 +59,8 @@ conforms!(opensearch, search::ProxiedIndex::on(&Search::opensearch()), the_last_
 conforms!(solr_cloud, solr::ProxiedCollection::new(), the_last_record_of_an_id_decides);
 conforms!(http_batches, http::Service::taking("jsonLines"));
 conforms!(http_single, http::Service::taking("single"));
+conforms!(kafka_topic, kafka::OutputTopic::new());
+conforms!(kafka_exactly_once, kafka::OutputTopic::exactly_once());
 conforms!(json_lines, file::JsonLines::new());
 
 fn arrived_at_least_once(destination: &impl Destination) -> Vec<String> {

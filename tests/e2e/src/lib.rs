@@ -18,6 +18,7 @@ mod destination_faults;
 mod documents;
 mod elasticsearch;
 mod http_sink;
+mod kafka_sink;
 mod log_shapes;
 mod manual;
 mod membership;

@@ -2,7 +2,8 @@ use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 
-use crate::support::{Connector, Runner, Signal};
+use super::plan::Event;
+use crate::support::*;
 
 /// The runners of one connector.
 #[derive(Default)]
@@ -30,12 +31,29 @@ impl Fleet {
         self.awake.swap_remove(busy.unwrap_or(0))
     }
 
-    pub fn replace(&mut self, random: &mut Rng, connector: &Connector, end: impl FnOnce(Runner)) {
+    pub fn strike(&mut self, event: Event, random: &mut Rng, connector: &Connector) {
+        match event {
+            Event::Kill => self.replace(random, connector, drop),
+            Event::Restart => self.replace(random, connector, |runner| _ = runner.stop().counts()),
+            Event::Freeze => self.freeze(random, SHORT_SESSION + Duration::from_secs(3)),
+            Event::Scale => self.scale(random, connector),
+            other => panic!("{other:?} is not a fault of a runner"),
+        }
+    }
+
+    pub fn wait_until_committed(&mut self, group: &Group, records: usize) {
+        eventually(&format!("{records} committed records"), || {
+            self.tend();
+            accept(group.offsets(), |offsets| offsets.iter().sum::<i64>() >= records as i64)
+        });
+    }
+
+    fn replace(&mut self, random: &mut Rng, connector: &Connector, end: impl FnOnce(Runner)) {
         end(self.take(random));
         self.add(connector);
     }
 
-    pub fn scale(&mut self, random: &mut Rng, connector: &Connector) {
+    fn scale(&mut self, random: &mut Rng, connector: &Connector) {
         if self.awake.len() <= 2 || (self.awake.len() < Self::MOST && random.bool()) {
             self.add(connector);
         } else {
@@ -43,7 +61,7 @@ impl Fleet {
         }
     }
 
-    pub fn freeze(&mut self, random: &mut Rng, duration: Duration) {
+    fn freeze(&mut self, random: &mut Rng, duration: Duration) {
         let runner = self.take(random);
         runner.signal(Signal::STOP);
         self.frozen.push((runner, Instant::now() + duration));

@@ -50,6 +50,12 @@ impl Plan {
         })
     }
 
+    pub fn of_faults_without_a_proxy() -> Self {
+        Self::from_rounds(|_| {
+            vec![Event::Kill, Event::Freeze, Event::Restart, Event::Scale, Event::Scale, Event::RestartBroker]
+        })
+    }
+
     pub fn of_clean_stops() -> Self {
         Self::from_rounds(|_| vec![Event::Restart, Event::Scale, Event::Scale])
     }

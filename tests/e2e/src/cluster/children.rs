@@ -226,5 +226,11 @@ fn changes() -> Vec<Value> {
             changes.push(json!({"sink": {"elasticsearch": null, sink: fields}}));
         }
     }
+    let to_kafka =
+        |fields: Value| json!({"sink": {"elasticsearch": null, "kafka": with(json!({"topic": "out"}), fields)}});
+    for cluster in changes.iter().filter_map(|change| change.get("kafka").cloned()).collect::<Vec<_>>() {
+        changes.push(to_kafka(json!({"cluster": with(json!({"bootstrapServers": "backup:9092"}), cluster)})));
+    }
+    changes.push(to_kafka(json!({"exactlyOnce": true, "properties": {"linger.ms": 20}})));
     changes
 }

@@ -37,6 +37,11 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
     let secret = json!({"value": "x"});
     let es = |fields: Value| json!({"sink": {"elasticsearch": fields}});
     let keyed = |fields: Value| json!({"id": {"from": "key"}, "sink": {"elasticsearch": fields}});
+    let to_kafka = |mut sink: Value, mut rest: Value| {
+        sink["topic"] = json!("out");
+        rest["sink"] = json!({"elasticsearch": null, "kafka": sink});
+        rest
+    };
     let bad = [
         json!({"kafka": null}),
         json!({"kafka": {"properties": {"plugin.library.paths": "x"}}}),
@@ -71,6 +76,13 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
         json!({"onRecordError": {"topic": "dead"}}),
         json!({"onRecordError": {"records": [{"topic": "logs", "partition": 0, "offset": 0, "action": "deadLetter"}]}}),
         json!({"onRecordError": {"action": "deadLetter", "topic": "logs"}}),
+        to_kafka(json!({}), json!({"kafka": null})),
+        to_kafka(json!({}), json!({"id": {"from": "key"}})),
+        to_kafka(json!({"exactlyOnce": true, "cluster": {"bootstrapServers": "b"}}), json!({})),
+        to_kafka(
+            json!({"cluster": {"bootstrapServers": "b", "sasl": {"mechanism": "AWS_MSK_IAM", "aws": {"region": "eu-west-1"}}}}),
+            json!({}),
+        ),
         json!({"until": {"caughtUp": false}}),
         json!({"until": {"maxRecords": 5}, "replicas": 2}),
     ];

@@ -93,6 +93,10 @@ impl Connector {
         self.until_caught_up().run()
     }
 
+    pub fn check_offline(&self) -> Exit {
+        Runner::spawn(&self.manifest().to_string(), &["check"], &[]).wait()
+    }
+
     /// `weirgate check --connect`.
     pub fn check_connection(&self) -> Exit {
         Runner::spawn(&self.manifest().to_string(), &["check", "--connect"], &[]).wait()
@@ -100,6 +104,11 @@ impl Connector {
 }
 
 pub const SHORT_SESSION: std::time::Duration = std::time::Duration::from_secs(6);
+
+/// A patch for a Kafka sink, under which a dead runner's transaction does not hold up readers for long.
+pub fn exactly_once() -> Value {
+    json!({"exactlyOnce": true, "properties": {"transaction.timeout.ms": 10_000}})
+}
 
 pub fn merge(target: &mut Value, patch: Value) {
     let Value::Object(fields) = patch else { return *target = patch };

@@ -39,6 +39,14 @@ impl<'a> Group<'a> {
         commit.and_then(|commit| serde_json::from_str(commit.metadata()).ok()).unwrap_or_default()
     }
 
+    /// Whether no open transaction holds offsets of the group.
+    pub fn is_stable(&self) -> bool {
+        let reader: BaseConsumer = self.topic.kafka.config().set("group.id", &self.name).create().unwrap();
+        reader
+            .committed_offsets(self.topic.all_partitions_at(Offset::Invalid), std::time::Duration::from_secs(2))
+            .is_ok()
+    }
+
     pub fn members(&self) -> Vec<Member> {
         let list =
             eventually("the group's members", || self.client.fetch_group_list(Some(&self.name), REQUEST_TIMEOUT));

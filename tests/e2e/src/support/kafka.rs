@@ -12,6 +12,8 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::message::{BorrowedMessage, Headers};
 use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
+use serde_json::{Value, json};
+
 use super::{PATIENCE, Producer, Record, accept, eventually, stack_variable, unique};
 
 pub(super) const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
@@ -129,7 +131,23 @@ impl Topic {
 
     /// Each partition's high watermark.
     pub fn ends(&self) -> Vec<i64> {
-        let consumer: BaseConsumer = self.kafka.config().set("isolation.level", "read_uncommitted").create().unwrap();
+        self.ends_for("read_uncommitted")
+    }
+
+    /// Where each partition's oldest open transaction begins, or else its end.
+    pub fn stable_ends(&self) -> Vec<i64> {
+        self.ends_for("read_committed")
+    }
+
+    pub fn wait_for_open_transactions(&self) {
+        let ends = self.ends();
+        eventually("transactions to end", || {
+            accept(self.stable_ends(), |stable| stable.iter().zip(&ends).all(|(a, b)| a >= b))
+        });
+    }
+
+    fn ends_for(&self, isolation: &str) -> Vec<i64> {
+        let consumer: BaseConsumer = self.kafka.config().set("isolation.level", isolation).create().unwrap();
         let ask = || consumer.offsets_for_times(self.all_partitions_at(Offset::End), REQUEST_TIMEOUT);
         eventually("the topic's ends", ask).elements().iter().map(|end| end.offset().to_raw().unwrap()).collect()
     }
@@ -145,6 +163,21 @@ impl Topic {
         self.scan(|record| records.push(record));
         records.sort_by_key(|stored| (stored.partition, stored.offset));
         records
+    }
+
+    /// Their values, as text.
+    pub fn values(&self) -> Vec<String> {
+        self.read().into_iter().map(|record| String::from_utf8(record.value.unwrap()).unwrap()).collect()
+    }
+
+    /// The `sink` of a spec that writes here.
+    pub fn sink(&self) -> Value {
+        self.sink_with(json!({}))
+    }
+
+    pub fn sink_with(&self, mut fields: Value) -> Value {
+        fields["topic"] = json!(self.name);
+        json!({"kafka": fields})
     }
 
     /// Visits the committed records, each partition's in order.
