@@ -9,6 +9,8 @@ mod receipts;
 mod settings;
 mod topics;
 
+use rdkafka::TopicPartitionList;
+use rdkafka::consumer::ConsumerGroupMetadata;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
@@ -22,7 +24,7 @@ use super::client::Connection;
 use super::lock;
 use super::sys::{Fault, Outgoing, TopicHandle};
 use super::tokens::Native;
-pub(super) use link::Link;
+use link::{Batching, Link};
 use receipts::{Miss, Misses};
 pub(super) use settings::Settings;
 pub(super) use topics::{Topic, Upstream, describe};
@@ -32,6 +34,8 @@ const REREAD_CREDENTIALS_AFTER: Duration = Duration::from_secs(2);
 const MOST_TOPICS: usize = 10_000;
 /// What a batch takes besides its records, and what compression can add to them.
 const BATCH_FRAMING: usize = 128;
+/// Outside a transaction, the search for an invalid record ends after this many.
+const MOST_SINGLY: usize = 20_000;
 
 pub struct Producer {
     connection: Connection,
@@ -42,8 +46,8 @@ pub struct Producer {
     link: Mutex<Option<Arc<Link>>>,
     failure: Mutex<Option<Stall>>,
     sends: AtomicUsize,
-    /// Falls to what the strictest topic takes.
-    batch_bytes: AtomicUsize,
+    /// For the next client. Its size falls to what the strictest topic takes.
+    batching: Mutex<Batching>,
 }
 
 type Topics = HashMap<String, Result<Topic, Arc<Stall>>>;
@@ -100,7 +104,7 @@ impl Producer {
     /// Makes no connection yet.
     pub(super) fn new(connection: Connection, settings: Settings, upstream: Option<Upstream>) -> Self {
         Self {
-            batch_bytes: settings.batch_bytes().into(),
+            batching: Mutex::new(Batching { bytes: settings.batch_bytes(), singly: false }),
             connection,
             settings,
             upstream,
@@ -195,10 +199,18 @@ impl Producer {
         Some(self.explain(&link, link.client.context().recent_fault()?))
     }
 
-    /// The client of the open transaction. It blocks.
-    pub(super) fn transaction(&self) -> Result<Arc<Link>, Stall> {
+    /// Blocks until a transaction is open, and fails if a write of it has failed.
+    pub(super) fn ensure_transaction(&self) -> Result<(), Stall> {
         self.failed()?;
-        self.link()
+        self.link().map(drop)
+    }
+
+    /// It blocks. No send may be on its way.
+    pub(super) fn commit(&self, offsets: &TopicPartitionList, membership: &ConsumerGroupMetadata) -> Result<(), Fault> {
+        let link = lock(&self.link).clone().ok_or(Code::State)?;
+        link.commit(offsets, membership)?;
+        lock(&self.link).take_if(|link| link.batching.singly && link.records_sent() > 0);
+        Ok(())
     }
 
     /// It blocks. If the cluster cannot be told, it ends the transaction by its timeout.
@@ -222,13 +234,16 @@ impl Producer {
     /// Returns a client that suits the topics, each of which is then known.
     async fn prepare(self: &Arc<Self>, names: &[String], known: &mut Topics) -> Result<Arc<Link>, Stall> {
         self.failed()?;
-        if lock(&self.link).as_ref().is_none_or(|link| lock(&link.receipts).is_unused()) {
-            known.clear();
+        let link = lock(&self.link).clone();
+        match link.as_ref().map(|link| (link.records_sent(), link.batching.singly)) {
+            None | Some((0, _)) => known.clear(),
+            Some((MOST_SINGLY.., true)) if !self.is_transactional() => return Err(other_batches()),
+            Some(_) => {}
         }
         let is_known =
             |name: &String| known.get(name).is_some_and(|topic| topic.as_ref().map_or(true, Topic::is_fresh));
         let unknown: Vec<_> = names.iter().filter(|name| !is_known(name)).cloned().collect();
-        if let Some(link) = lock(&self.link).clone().filter(|_| unknown.is_empty()) {
+        if let Some(link) = link.filter(|_| unknown.is_empty()) {
             return Ok(link);
         }
         let (link, found) = self.blocking(|producer| producer.look_up(unknown)).await?;
@@ -257,11 +272,11 @@ impl Producer {
             }
             found.insert(name, topic.map_err(Arc::new));
         }
-        if link.batch_bytes <= self.batch_bytes.load(Ordering::Relaxed) {
+        if link.batching.singly || link.batching.bytes <= lock(&self.batching).bytes {
             return Ok((link, found));
         }
-        if !lock(&link.receipts).is_unused() {
-            return Err(smaller_batches());
+        if link.records_sent() > 0 {
+            return Err(other_batches());
         }
         *lock(&self.link) = None;
         Ok((self.link()?, found))
@@ -272,14 +287,16 @@ impl Producer {
         for (_, miss) in &misses {
             match *miss {
                 Miss::BatchTooLarge(bytes) => {
-                    self.limit_batches(bytes.min(link.batch_bytes) / 2);
-                    cause.get_or_insert_with(smaller_batches);
+                    self.limit_batches(bytes.min(link.batching.bytes) / 2);
+                    cause.get_or_insert_with(other_batches);
                 }
+                Miss::Suspected => lock(&self.batching).singly = true,
                 Miss::Failed(code) if cause.is_none() => cause = Some(self.explain(link, code.into())),
                 _ => {}
             }
         }
-        let behind = || Stall::new(Reason::SinkError, "Kafka refused a batch for another record in it; sending again");
+        let behind =
+            || Stall::new(Reason::SinkError, "Kafka refused a batch for an invalid record in it; sending again");
         let mut again = None;
         for (position, miss) in misses {
             fates[position] = match miss {
@@ -296,14 +313,17 @@ impl Producer {
     }
 
     fn limit_batches(&self, bytes: usize) {
-        self.batch_bytes.fetch_min(bytes.max(1), Ordering::Relaxed);
+        let mut batching = lock(&self.batching);
+        batching.bytes = bytes.clamp(1, batching.bytes);
     }
 
     fn link(&self) -> Result<Arc<Link>, Stall> {
         if let Some(link) = lock(&self.link).clone() {
             return Ok(link);
         }
-        let link = Link::open(&self.connection, &self.settings.pairs(), self.batch_bytes.load(Ordering::Relaxed))?;
+        let batching = *lock(&self.batching);
+        let link = Link::open(&self.connection, &self.settings.pairs(), batching)?;
+        lock(&self.batching).singly = false;
         Ok(lock(&self.link).insert(Arc::new(link)).clone())
     }
 
@@ -328,6 +348,6 @@ impl Producer {
     }
 }
 
-fn smaller_batches() -> Stall {
-    Stall::new(Reason::SinkError, "a topic takes only smaller batches; sending again")
+fn other_batches() -> Stall {
+    Stall::new(Reason::SinkError, "the size of batches has to change; sending again")
 }

@@ -161,8 +161,9 @@ impl Source for KafkaSource {
     fn commit(&self, commit: Commit) -> BoxFuture<'_, Result<(), Stall>> {
         Box::pin(async move {
             let stored = self.blocking(|shared| {
-                let transaction = shared.transactions.as_deref().map(Producer::transaction).transpose()?;
-                lock(&shared.holdings).commit(&commit, transaction.as_deref()).map(|()| commit)
+                let transactions = shared.transactions.as_deref();
+                transactions.map(Producer::ensure_transaction).transpose()?;
+                lock(&shared.holdings).commit(&commit, transactions).map(|()| commit)
             });
             let stored = stored.await?;
             self.tell(Command::Committed(stored));

@@ -21,19 +21,27 @@ const TURN: Duration = Duration::from_millis(500);
 
 pub struct Link(Arc<Shared>);
 
+#[derive(Clone, Copy)]
+pub struct Batching {
+    pub bytes: usize,
+    /// Each record goes alone, to find one that is invalid.
+    pub singly: bool,
+}
+
 pub struct Shared {
     pub client: Client<BaseProducer<Context>>,
     pub receipts: Mutex<Receipts>,
-    pub batch_bytes: usize,
+    pub batching: Batching,
     is_closed: AtomicBool,
 }
 
 impl Link {
     /// With a `transactional.id` it blocks, ends what an earlier link left open, and from then on
     /// is always in a transaction.
-    pub fn open(connection: &Connection, settings: &[(&str, &str)], batch_bytes: usize) -> Result<Self, Stall> {
-        let client = connection.open(&[settings, &[("batch.size", &batch_bytes.to_string())]].concat())?;
-        let shared = Arc::new(Shared { client, receipts: Mutex::default(), batch_bytes, is_closed: false.into() });
+    pub fn open(connection: &Connection, settings: &[(&str, &str)], batching: Batching) -> Result<Self, Stall> {
+        let bytes = if batching.singly { 1 } else { batching.bytes };
+        let client = connection.open(&[settings, &[("batch.size", &bytes.to_string())]].concat())?;
+        let shared = Arc::new(Shared { client, receipts: Mutex::default(), batching, is_closed: false.into() });
         let link = Self(shared.clone());
         // This thread is the last to hold the client, so the slow close is its work too.
         std::thread::spawn(move || shared.listen());
@@ -50,6 +58,10 @@ impl Link {
         self.client.send_offsets_to_transaction(offsets, membership, TIMEOUT)?;
         self.client.commit_transaction(TIMEOUT)?;
         Ok(self.client.begin_transaction()?)
+    }
+
+    pub fn records_sent(&self) -> usize {
+        lock(&self.receipts).count()
     }
 
     pub fn abort(&self) -> Result<(), Fault> {

@@ -15,6 +15,8 @@ pub enum Miss {
     Refused(Code),
     /// Its batch of about this many bytes was too large.
     BatchTooLarge(usize),
+    /// Its batch held an invalid record, which may or may not be this one.
+    Suspected,
     Failed(Code),
     /// Through no fault of its own, it has to follow a record that goes again.
     Behind,
@@ -40,8 +42,9 @@ struct Parcel {
 }
 
 impl Receipts {
-    pub fn is_unused(&self) -> bool {
-        self.tickets == 0
+    /// How many records were sent.
+    pub fn count(&self) -> usize {
+        self.tickets
     }
 
     /// Returns the first of `count` tickets. Each must come back in a report, or be cancelled.
@@ -60,6 +63,8 @@ impl Receipts {
     }
 
     pub fn note_batch(&mut self, batch: &[Report]) {
+        // librdkafka tells the invalid records from the others only if there are several.
+        let names_culprits = batch.len() == 1 || batch.iter().any(|report| report.code == Code::InvalidDifferentRecord);
         for report in batch {
             let miss = match report.code {
                 Code::NoError if self.broken.is_empty() || !self.broken.contains(&report.partition) => None,
@@ -67,6 +72,7 @@ impl Receipts {
                 Code::MessageSizeTooLarge | Code::MessageBatchTooLarge if batch.len() > 1 => {
                     Some(Miss::BatchTooLarge(batch.iter().map(|report| report.bytes).sum()))
                 }
+                Code::InvalidRecord | Code::InvalidTimestamp if !names_culprits => Some(Miss::Suspected),
                 code @ (Code::MessageSizeTooLarge
                 | Code::MessageBatchTooLarge
                 | Code::InvalidRecord
@@ -110,6 +116,14 @@ mod tests {
         receipts.note_batch(&[report(2, 1, Code::NoError)]);
         assert_eq!(first.try_recv().unwrap(), [(0, Miss::Failed(Code::MessageTimedOut))]);
         assert_eq!(second.try_recv().unwrap(), [(0, Miss::Behind)]);
+    }
+
+    #[test]
+    fn a_batch_that_is_invalid_as_a_whole_blames_none_of_its_records() {
+        let mut receipts = Receipts::default();
+        let (_, mut done) = receipts.open(2);
+        receipts.note_batch(&[0, 1].map(|ticket| report(ticket, 0, Code::InvalidTimestamp)));
+        assert_eq!(done.try_recv().unwrap(), [(0, Miss::Suspected), (1, Miss::Suspected)]);
     }
 
     #[test]

@@ -15,7 +15,7 @@ use weirgate_engine::{ClaimId, Commit};
 use crate::kafka::PartitionKey;
 use crate::kafka::checkpoint::Checkpoint;
 use crate::kafka::client::Client;
-use crate::kafka::producer::Link;
+use crate::kafka::producer::Producer;
 use crate::kafka::sys::Fault;
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct Holding {
 }
 
 impl Holdings {
-    pub fn commit(&self, commit: &Commit, transaction: Option<&Link>) -> Result<(), Stall> {
+    pub fn commit(&self, commit: &Commit, transactions: Option<&Producer>) -> Result<(), Stall> {
         let failed = |cause: &str| Stall::new(Reason::CommitFailed, format!("cannot commit offsets: {cause}"));
         let moved = || failed("this runner has lost its place in the group");
         let member = self.member.as_ref().ok_or_else(moved)?;
@@ -48,8 +48,8 @@ impl Holdings {
         // Taken first: if the member is put out after the check, the broker sees that this is stale.
         let membership = member.group_metadata().ok_or_else(moved)?;
         still_held()?;
-        if let Some(transaction) = transaction {
-            return transaction.commit(&list, &membership).map_err(|fault| failed(&fault.text));
+        if let Some(producer) = transactions {
+            return producer.commit(&list, &membership).map_err(|fault| failed(&fault.text));
         }
         member.commit(&list, CommitMode::Sync).map_err(|error| failed(&Fault::from(error).text))?;
         still_held()
