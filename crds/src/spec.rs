@@ -131,7 +131,7 @@ impl KafkaConnectorSpec {
             || self.source.kafka().is_some_and(|source| source.redrive)
             || self.on_record_error.writes_dead_letters()
             || self.steps.iter().any(|step| step.reach().touches(&Place::Headers))
-|| self.sink.kafka().is_some()
+            || self.sink.kafka().is_some()
     }
 
     /// Every credential in the spec, so that the operator can mount what they name.

@@ -10,7 +10,10 @@ pub use date_format::{DateFormat, Zone};
 pub use field_path::FieldPath;
 pub use pattern::Pattern;
 pub use place::Place;
-pub use template::{CollectionTemplate, IndexTemplate, Piece, Template, TopicTemplate, collection_name_fault, index_name_fault, topic_name_fault};
+pub use template::{
+    CollectionTemplate, IndexTemplate, Piece, Template, TopicTemplate, collection_name_fault, index_name_fault,
+    topic_name_fault,
+};
 
 use std::borrow::Cow;
 use std::cmp::Ordering;

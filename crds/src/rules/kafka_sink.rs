@@ -1,5 +1,6 @@
 use super::{Rule, Spec, rule, rule_beyond_cel};
 use crate::spec::{IdFrom, JAVA_PRODUCER_PROPERTIES, KafkaSink, KafkaSource, PRODUCER_PROPERTIES, SELF_FEEDING};
+use crate::syntax::Piece;
 
 const PROPERTIES: &str = "sink.kafka.properties";
 
@@ -121,9 +122,11 @@ fn feeds(sink: &KafkaSink, source: &KafkaSource) -> bool {
         .map(|pattern| pattern.to_string().replace(".*", "").replace(".+", "").replace('\\', ""));
     let mut read =
         source.topics.iter().map(|topic| topic.0.clone()).chain(stem.flat_map(|stem| [format!("{stem}x"), stem]));
-    template.as_fixed().is_some_and(|fixed| source.reads(fixed))
-        || template.pieces() == crate::syntax::Template::topic().pieces()
-        || read.any(|topic| {
-            source.reads(&topic) && template.for_topic(&topic).is_some_and(|written| source.reads(&written))
-        })
+    let comes_back =
+        |topic: String| source.reads(&topic) && template.for_topic(&topic).is_some_and(|it| source.reads(&it));
+    match template.as_fixed() {
+        Some(fixed) => source.reads(fixed),
+        // A letter's `{topic}` is the one that it first came from.
+        None => !source.redrive && (template.pieces() == [Piece::Topic] || read.any(comes_back)),
+    }
 }

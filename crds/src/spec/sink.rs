@@ -28,8 +28,8 @@ impl Sink {
 
     /// Whether it writes a value's bytes as they are, with its key and headers, and makes no ids.
     pub fn keeps_bytes(&self) -> bool {
-self.kafka().is_some()
-}
+        self.kafka().is_some()
+    }
 
     /// Whether it takes notice when a step writes `place`.
     pub fn takes(&self, place: &Place) -> bool {

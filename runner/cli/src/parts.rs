@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use weirgate_connectors::{Destination, SchemaSources};
 use weirgate_connectors::kafka::{Connection, KafkaDeadLetters, KafkaSource};
+use weirgate_connectors::{Destination, SchemaSources};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Source;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
@@ -51,15 +51,7 @@ impl Parts {
         let dead_letters = kafka.as_ref().and_then(|kafka| KafkaDeadLetters::new(connector, kafka, transactions));
         let dead_letters = dead_letters.map(|letters| Box::new(letters) as Box<dyn DeadLetters>);
         let (schemas, spec) = (Arc::new(SchemaSources::new(&connector.spec)), connector.spec.clone());
-        Ok(Self {
-            memory,
-            monitor,
-            source,
-            sink, is_transactional,
-            dead_letters,
-            schemas,
-            spec,
-        })
+        Ok(Self { memory, monitor, source, sink, is_transactional, dead_letters, schemas, spec })
     }
 
     pub fn formats(&self) -> Formats {

@@ -23,7 +23,7 @@ pub struct Pipeline {
     formats: Formats,
     ids: Ids,
     deletes_on_tombstone: bool,
-keeps_bytes: bool,
+    keeps_bytes: bool,
     /// Without steps, a value is passed on as bytes.
     stepped: Option<Box<Stepped>>,
 }
@@ -38,7 +38,13 @@ impl Pipeline {
     pub fn new(spec: &KafkaConnectorSpec, formats: Formats) -> Result<Self, BadStep> {
         let stepped = Stepped { chain: Chain::new(spec)?, job: Job::default(), finisher: Finisher::new(spec) };
         let stepped = (!spec.steps.is_empty()).then(|| Box::new(stepped));
-        Ok(Self { formats, ids: Ids::new(&spec.id), deletes_on_tombstone: spec.deletes_on_tombstone(), keeps_bytes: spec.sink.keeps_bytes(), stepped })
+        Ok(Self {
+            formats,
+            ids: Ids::new(&spec.id),
+            deletes_on_tombstone: spec.deletes_on_tombstone(),
+            keeps_bytes: spec.sink.keeps_bytes(),
+            stepped,
+        })
     }
 }
 
@@ -54,7 +60,7 @@ impl Transform for Pipeline {
     fn apply(&mut self, record: Record<'_>, outputs: &mut Outputs) -> Result<(), Setback> {
         if let Some(stepped) = &mut self.stepped {
             return stepped.apply(record, &mut self.formats, outputs);
-}
+        }
         if self.keeps_bytes {
             outputs.push(None, self.formats.values.pass(record)?);
             return Ok(());

@@ -53,7 +53,11 @@ impl KafkaSink {
         let producer = Producer::new(connection, Settings::of_sink(sink, group.as_deref()), upstream);
         producer.check_properties()?;
         let topic = sink.topic_template();
-        let copied = source.iter().flat_map(|source| &source.topics).filter_map(|read| topic.for_topic(&read.0));
+        let copied = source
+            .iter()
+            .filter(|source| !source.redrive)
+            .flat_map(|source| &source.topics)
+            .filter_map(|read| topic.for_topic(&read.0));
         let foreseen = topic.as_fixed().map_or_else(|| copied.collect(), |fixed| vec![fixed.to_owned()]);
         Ok(Self {
             producer: Arc::new(producer),
