@@ -2236,6 +2236,8 @@ spec:
                 - required:
                   - http
                 - required:
+                  - kafka
+                - required:
                   - file
                 properties:
                   elasticsearch:
@@ -3781,6 +3783,744 @@ spec:
                         type: string
                     required:
                     - url
+                    type: object
+                  kafka:
+                    description: Writes records to Kafka, with their keys, headers and timestamps, in order.
+                    properties:
+                      cluster:
+                        description: The cluster to write to, if it is not `kafka`. Its fields are the same.
+                        properties:
+                          bootstrapServers:
+                            description: Brokers to contact first, as `host:port` with no scheme, separated by commas.
+                            pattern: ^ *[^ ,/@]+( *, *[^ ,/@]+)* *$
+                            type: string
+                          properties:
+                            additionalProperties:
+                              description: >-
+                                IntOrString is a type that can hold an int32 or a string.  When used in JSON or
+                                YAML marshalling and unmarshalling, it produces or consumes the inner type. 
+                                This allows you to have, for example, a JSON field that can accept a name or number.
+                              x-kubernetes-int-or-string: true
+                            description: Further client settings, by librdkafka's names, from an allowlist.
+                            maxProperties: 64
+                            type: object
+                          sasl:
+                            description: How to sign in.
+                            properties:
+                              aws:
+                                description: The AWS identity for MSK.
+                                properties:
+                                  accessKeyId:
+                                    description: An access key. Without one, the pod's own AWS identity is used.
+                                    oneOf:
+                                    - required:
+                                      - value
+                                    - required:
+                                      - secretKeyRef
+                                    - required:
+                                      - configMapKeyRef
+                                    - required:
+                                      - file
+                                    - required:
+                                      - env
+                                    properties:
+                                      configMapKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      env:
+                                        type: string
+                                      file:
+                                        type: string
+                                      secretKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      value:
+                                        type: string
+                                    type: object
+                                  region:
+                                    description: The region to sign for, such as `eu-west-1`.
+                                    pattern: ^[a-z0-9-]+$
+                                    type: string
+                                  secretAccessKey:
+                                    description: The access key's secret.
+                                    oneOf:
+                                    - required:
+                                      - value
+                                    - required:
+                                      - secretKeyRef
+                                    - required:
+                                      - configMapKeyRef
+                                    - required:
+                                      - file
+                                    - required:
+                                      - env
+                                    properties:
+                                      configMapKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      env:
+                                        type: string
+                                      file:
+                                        type: string
+                                      secretKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      value:
+                                        type: string
+                                    type: object
+                                  sessionToken:
+                                    description: The session token of a temporary key.
+                                    oneOf:
+                                    - required:
+                                      - value
+                                    - required:
+                                      - secretKeyRef
+                                    - required:
+                                      - configMapKeyRef
+                                    - required:
+                                      - file
+                                    - required:
+                                      - env
+                                    properties:
+                                      configMapKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      env:
+                                        type: string
+                                      file:
+                                        type: string
+                                      secretKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      value:
+                                        type: string
+                                    type: object
+                                required:
+                                - region
+                                type: object
+                              mechanism:
+                                description: |-
+                                  `PLAIN` and the `SCRAM` ones take `username` and `password`, `OAUTHBEARER` takes `oauth`,
+                                  and `AWS_MSK_IAM` takes `aws`.
+                                enum:
+                                - PLAIN
+                                - SCRAM-SHA-256
+                                - SCRAM-SHA-512
+                                - OAUTHBEARER
+                                - AWS_MSK_IAM
+                                type: string
+                              oauth:
+                                description: Where to get tokens, by OAuth's client credentials grant.
+                                properties:
+                                  clientId:
+                                    description: The client's id.
+                                    oneOf:
+                                    - required:
+                                      - value
+                                    - required:
+                                      - secretKeyRef
+                                    - required:
+                                      - configMapKeyRef
+                                    - required:
+                                      - file
+                                    - required:
+                                      - env
+                                    properties:
+                                      configMapKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      env:
+                                        type: string
+                                      file:
+                                        type: string
+                                      secretKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      value:
+                                        type: string
+                                    type: object
+                                  clientSecret:
+                                    description: The client's secret.
+                                    oneOf:
+                                    - required:
+                                      - value
+                                    - required:
+                                      - secretKeyRef
+                                    - required:
+                                      - configMapKeyRef
+                                    - required:
+                                      - file
+                                    - required:
+                                      - env
+                                    properties:
+                                      configMapKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      env:
+                                        type: string
+                                      file:
+                                        type: string
+                                      secretKeyRef:
+                                        properties:
+                                          key:
+                                            maxLength: 253
+                                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                            type: string
+                                          name:
+                                            maxLength: 253
+                                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                            type: string
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                      value:
+                                        type: string
+                                    type: object
+                                  scope:
+                                    description: The scopes to ask for, separated by spaces.
+                                    type: string
+                                  tls:
+                                    description: Certificates for the token endpoint.
+                                    properties:
+                                      ca:
+                                        description: PEM certificates to trust, in place of the system's.
+                                        oneOf:
+                                        - required:
+                                          - value
+                                        - required:
+                                          - secretKeyRef
+                                        - required:
+                                          - configMapKeyRef
+                                        - required:
+                                          - file
+                                        - required:
+                                          - env
+                                        properties:
+                                          configMapKeyRef:
+                                            properties:
+                                              key:
+                                                maxLength: 253
+                                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                                type: string
+                                              name:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                type: string
+                                            required:
+                                            - key
+                                            - name
+                                            type: object
+                                          env:
+                                            type: string
+                                          file:
+                                            type: string
+                                          secretKeyRef:
+                                            properties:
+                                              key:
+                                                maxLength: 253
+                                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                                type: string
+                                              name:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                type: string
+                                            required:
+                                            - key
+                                            - name
+                                            type: object
+                                          value:
+                                            type: string
+                                        type: object
+                                      certificate:
+                                        description: The client's PEM certificate chain, for mutual TLS.
+                                        oneOf:
+                                        - required:
+                                          - value
+                                        - required:
+                                          - secretKeyRef
+                                        - required:
+                                          - configMapKeyRef
+                                        - required:
+                                          - file
+                                        - required:
+                                          - env
+                                        properties:
+                                          configMapKeyRef:
+                                            properties:
+                                              key:
+                                                maxLength: 253
+                                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                                type: string
+                                              name:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                type: string
+                                            required:
+                                            - key
+                                            - name
+                                            type: object
+                                          env:
+                                            type: string
+                                          file:
+                                            type: string
+                                          secretKeyRef:
+                                            properties:
+                                              key:
+                                                maxLength: 253
+                                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                                type: string
+                                              name:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                type: string
+                                            required:
+                                            - key
+                                            - name
+                                            type: object
+                                          value:
+                                            type: string
+                                        type: object
+                                      key:
+                                        description: The client's PEM private key, not encrypted.
+                                        oneOf:
+                                        - required:
+                                          - value
+                                        - required:
+                                          - secretKeyRef
+                                        - required:
+                                          - configMapKeyRef
+                                        - required:
+                                          - file
+                                        - required:
+                                          - env
+                                        properties:
+                                          configMapKeyRef:
+                                            properties:
+                                              key:
+                                                maxLength: 253
+                                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                                type: string
+                                              name:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                type: string
+                                            required:
+                                            - key
+                                            - name
+                                            type: object
+                                          env:
+                                            type: string
+                                          file:
+                                            type: string
+                                          secretKeyRef:
+                                            properties:
+                                              key:
+                                                maxLength: 253
+                                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                                type: string
+                                              name:
+                                                maxLength: 253
+                                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                                type: string
+                                            required:
+                                            - key
+                                            - name
+                                            type: object
+                                          value:
+                                            type: string
+                                        type: object
+                                    type: object
+                                  url:
+                                    description: The token endpoint.
+                                    maxLength: 4096
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - clientId
+                                - clientSecret
+                                - url
+                                type: object
+                              password:
+                                description: The user's password.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    type: string
+                                  file:
+                                    type: string
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    type: string
+                                type: object
+                              username:
+                                description: The user's name.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    type: string
+                                  file:
+                                    type: string
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    type: string
+                                type: object
+                            required:
+                            - mechanism
+                            type: object
+                          tls:
+                            description: |-
+                              Turns TLS on; `{}` trusts the system's authorities. Certificates and host names are always
+                              verified.
+                            properties:
+                              ca:
+                                description: PEM certificates to trust, in place of the system's.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    type: string
+                                  file:
+                                    type: string
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    type: string
+                                type: object
+                              certificate:
+                                description: The client's PEM certificate chain, for mutual TLS.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    type: string
+                                  file:
+                                    type: string
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    type: string
+                                type: object
+                              key:
+                                description: The client's PEM private key, not encrypted.
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    type: string
+                                  file:
+                                    type: string
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    type: string
+                                type: object
+                            type: object
+                        required:
+                        - bootstrapServers
+                        type: object
+                      exactlyOnce:
+                        description: |-
+                          Commits outputs, dead letters and the source's offsets in one transaction, so that a
+                          read-committed consumer sees each record once. Needs one cluster.
+                        type: boolean
+                      properties:
+                        additionalProperties:
+                          description: >-
+                            IntOrString is a type that can hold an int32 or a string.  When used in JSON or
+                            YAML marshalling and unmarshalling, it produces or consumes the inner type. 
+                            This allows you to have, for example, a JSON field that can accept a name or number.
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          The producer's settings, by librdkafka's names, from an allowlist. It is idempotent, waits
+                          for all replicas and compresses with lz4 unless they say otherwise.
+                        maxProperties: 32
+                        type: object
+                      topic:
+                        description: |-
+                          The topic. It may hold `{topic}`, `{key}`, `{date:%Y.%m.%d}` and `{field:path}`. Unless set,
+                          it has the name of the record's own topic.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
                     type: object
                   solr:
                     description: Indexes documents in Solr. Nested fields get dotted names.
@@ -5382,15 +6122,26 @@ spec:
               rule: has(self.kafka) || !has(self.source.kafka)
             - fieldPath: .kafka.properties
               message: "only these properties may be set: broker.address.family, client.dns.lookup, client.id, client.rack, connections.max.idle.ms, fetch.max.bytes, fetch.min.bytes, fetch.wait.max.ms, heartbeat.interval.ms, max.partition.fetch.bytes, max.poll.interval.ms, reconnect.backoff.max.ms, reconnect.backoff.ms, session.timeout.ms, socket.connection.setup.timeout.ms, socket.receive.buffer.bytes, socket.send.buffer.bytes, socket.timeout.ms, ssl.cipher.suites, topic.metadata.refresh.interval.ms"
-              rule: "!has(self.kafka) || !has(self.kafka.properties) || self.kafka.properties.all(name, name in [\"broker.address.family\", \"client.dns.lookup\", \"client.id\", \"client.rack\", \"connections.max.idle.ms\", \"fetch.max.bytes\", \"fetch.min.bytes\", \"fetch.wait.max.ms\", \"heartbeat.interval.ms\", \"max.partition.fetch.bytes\", \"max.poll.interval.ms\", \"reconnect.backoff.max.ms\", \"reconnect.backoff.ms\", \"session.timeout.ms\", \"socket.connection.setup.timeout.ms\", \"socket.receive.buffer.bytes\", \"socket.send.buffer.bytes\", \"socket.timeout.ms\", \"ssl.cipher.suites\", \"topic.metadata.refresh.interval.ms\"])"
+              rule: "!has(self.kafka) || [self.kafka].all(k, !has(k.properties) || self.kafka.properties.all(name, name in [\"broker.address.family\", \"client.dns.lookup\", \"client.id\", \"client.rack\", \"connections.max.idle.ms\", \"fetch.max.bytes\", \"fetch.min.bytes\", \"fetch.wait.max.ms\", \"heartbeat.interval.ms\", \"max.partition.fetch.bytes\", \"max.poll.interval.ms\", \"reconnect.backoff.max.ms\", \"reconnect.backoff.ms\", \"session.timeout.ms\", \"socket.connection.setup.timeout.ms\", \"socket.receive.buffer.bytes\", \"socket.send.buffer.bytes\", \"socket.timeout.ms\", \"ssl.cipher.suites\", \"topic.metadata.refresh.interval.ms\"]))"
             - fieldPath: .kafka.sasl
               message: >-
                 PLAIN and SCRAM take username and password, OAUTHBEARER takes oauth,
                 AWS_MSK_IAM takes aws, and none takes another's fields
-              rule: "!has(self.kafka) || !has(self.kafka.sasl) || [self.kafka.sasl].all(s, has(s.oauth) == (s.mechanism == 'OAUTHBEARER') && has(s.aws) == (s.mechanism == 'AWS_MSK_IAM') && has(s.username) == !(has(s.oauth) || has(s.aws)) && has(s.password) == has(s.username))"
+              rule: "!has(self.kafka) || [self.kafka].all(k, !has(k.sasl) || [k.sasl].all(s, has(s.oauth) == (s.mechanism == 'OAUTHBEARER') && has(s.aws) == (s.mechanism == 'AWS_MSK_IAM') && has(s.username) == !(has(s.oauth) || has(s.aws)) && has(s.password) == has(s.username)))"
             - fieldPath: .kafka.sasl.mechanism
               message: "MSK takes IAM only over TLS; add kafka.tls: {}"
-              rule: "!has(self.kafka) || !has(self.kafka.sasl) || !has(self.kafka.sasl.aws) || has(self.kafka.tls)"
+              rule: "!has(self.kafka) || [self.kafka].all(k, !has(k.sasl) || !has(k.sasl.aws) || has(k.tls))"
+            - fieldPath: .sink.kafka.cluster.properties
+              message: "only these properties may be set: broker.address.family, client.dns.lookup, client.id, client.rack, connections.max.idle.ms, fetch.max.bytes, fetch.min.bytes, fetch.wait.max.ms, heartbeat.interval.ms, max.partition.fetch.bytes, max.poll.interval.ms, reconnect.backoff.max.ms, reconnect.backoff.ms, session.timeout.ms, socket.connection.setup.timeout.ms, socket.receive.buffer.bytes, socket.send.buffer.bytes, socket.timeout.ms, ssl.cipher.suites, topic.metadata.refresh.interval.ms"
+              rule: "!has(self.sink.kafka) || !has(self.sink.kafka.cluster) || [self.sink.kafka.cluster].all(k, !has(k.properties) || self.sink.kafka.cluster.properties.all(name, name in [\"broker.address.family\", \"client.dns.lookup\", \"client.id\", \"client.rack\", \"connections.max.idle.ms\", \"fetch.max.bytes\", \"fetch.min.bytes\", \"fetch.wait.max.ms\", \"heartbeat.interval.ms\", \"max.partition.fetch.bytes\", \"max.poll.interval.ms\", \"reconnect.backoff.max.ms\", \"reconnect.backoff.ms\", \"session.timeout.ms\", \"socket.connection.setup.timeout.ms\", \"socket.receive.buffer.bytes\", \"socket.send.buffer.bytes\", \"socket.timeout.ms\", \"ssl.cipher.suites\", \"topic.metadata.refresh.interval.ms\"]))"
+            - fieldPath: .sink.kafka.cluster.sasl
+              message: >-
+                PLAIN and SCRAM take username and password, OAUTHBEARER takes oauth,
+                AWS_MSK_IAM takes aws, and none takes another's fields
+              rule: "!has(self.sink.kafka) || !has(self.sink.kafka.cluster) || [self.sink.kafka.cluster].all(k, !has(k.sasl) || [k.sasl].all(s, has(s.oauth) == (s.mechanism == 'OAUTHBEARER') && has(s.aws) == (s.mechanism == 'AWS_MSK_IAM') && has(s.username) == !(has(s.oauth) || has(s.aws)) && has(s.password) == has(s.username)))"
+            - fieldPath: .sink.kafka.cluster.sasl.mechanism
+              message: "MSK takes IAM only over TLS; add sink.kafka.cluster.tls: {}"
+              rule: "!has(self.sink.kafka) || !has(self.sink.kafka.cluster) || [self.sink.kafka.cluster].all(k, !has(k.sasl) || !has(k.sasl.aws) || has(k.tls))"
             - fieldPath: .source.kafka
               message: set exactly one of topics and topicPattern
               rule: "!has(self.source.kafka) || has(self.source.kafka.topics) != has(self.source.kafka.topicPattern)"
@@ -5454,6 +6205,19 @@ spec:
                 only a status from 400 to 499 can blame a record, and none of [401, 403, 404,
                 405, 407, 408, 429]
               rule: "!has(self.sink.http) || self.sink.http.badRecordStatuses.all(s, s >= 400 && s < 500 && !(s in [401, 403, 404, 405, 407, 408, 429]))"
+            - fieldPath: .sink.kafka
+              message: there is no cluster to write to; set kafka or sink.kafka.cluster
+              rule: "!has(self.sink.kafka) || [self.sink.kafka].all(k, has(self.kafka) || has(k.cluster))"
+            - fieldPath: .sink.kafka.exactlyOnce
+              message: >-
+                a transaction cannot span two clusters, and it must hold the offsets of
+                source.kafka; remove sink.kafka.cluster, or exactlyOnce
+              rule: "!has(self.sink.kafka) || [self.sink.kafka].all(k, !has(k.exactlyOnce) || !k.exactlyOnce || !has(k.cluster) && has(self.source.kafka))"
+            - fieldPath: .id
+              message: >-
+                a Kafka record has a key and no id; remove id, and set the key in a step if it
+                is to change
+              rule: "!has(self.sink.kafka) || [self.sink.kafka].all(k, self.id.from in ['coordinates', 'none'] && !has(self.id.prefix))"
             - fieldPath: .onRecordError
               message: the deadLetter action and topic go together; set both or neither
               rule: >-
