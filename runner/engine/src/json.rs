@@ -1,5 +1,7 @@
 //! Reads and writes JSON text without building a tree, so that numbers stay exactly as written.
 
+mod scan;
+
 use std::borrow::Cow;
 use std::fmt;
 
@@ -9,24 +11,34 @@ use serde_json::value::RawValue;
 
 /// Checks that `json` is one JSON value. It does not check for UTF-8.
 pub fn validate(json: &[u8]) -> serde_json::Result<()> {
-    serde_json::from_slice::<IgnoredAny>(json).map(drop)
+    scan::scan(json, None).map_or_else(|| serde_json::from_slice::<IgnoredAny>(json).map(drop), |_| Ok(()))
 }
 
 /// Does what [`validate`] does, and finds the text of the field that `keys` lead to.
 pub fn field<'a>(json: &'a [u8], keys: &[String]) -> serde_json::Result<Option<&'a str>> {
     let Some((key, deeper)) = keys.split_first() else { return validate(json).map(|()| None) };
-    if !is_object(json) {
-        return validate(json).map(|()| None);
-    }
-    let mut deserializer = serde_json::Deserializer::from_slice(json);
-    let found = de::Deserializer::deserialize_map(&mut deserializer, FindKey(key))?;
-    deserializer.end()?;
+    let found =
+        match scan::scan(json, Some(key.as_bytes())).map(|place| place.map(|place| str::from_utf8(&json[place]))) {
+            Some(Some(Ok(text))) => Some(text),
+            Some(None) => None,
+            _ => member_by_serde(json, key)?,
+        };
     match found {
         Some(inner) if !deeper.is_empty() => field(inner.as_bytes(), deeper),
         found => Ok(found),
     }
 }
 
+fn member_by_serde<'a>(json: &'a [u8], key: &str) -> serde_json::Result<Option<&'a str>> {
+    if !is_object(json) {
+        return serde_json::from_slice::<IgnoredAny>(json).map(|_| None);
+    }
+    let mut deserializer = serde_json::Deserializer::from_slice(json);
+    let found = de::Deserializer::deserialize_map(&mut deserializer, FindKey(key))?;
+    deserializer.end().map(|()| found)
+}
+
+#[inline]
 pub fn is_object(json: &[u8]) -> bool {
     json.trim_ascii_start().starts_with(b"{")
 }
