@@ -239,6 +239,7 @@ impl Documents {
         self.outputs.entries[document as usize].record
     }
 
+    #[inline(always)]
     pub fn get(&self, document: u32) -> Document<'_> {
         let span = |range: &Range<u32>| range.start as usize..range.end as usize;
         let entry = &self.outputs.entries[document as usize];

@@ -86,10 +86,14 @@ struct ItemResult<'a> {
 
 /// Gives each undecided document its item's outcome, or says what is wrong with the reply.
 pub fn fill_in(outcomes: &mut [Option<Outcome>], body: &[u8], mode: Mode) -> Result<(), String> {
+    let sent = outcomes.iter().filter(|outcome| outcome.is_none()).count();
+    if count_plain_successes(body) == Some(sent) {
+        outcomes.iter_mut().for_each(|outcome| _ = outcome.get_or_insert(Outcome::Written));
+        return Ok(());
+    }
     let Ok(BulkReply { items }) = serde_json::from_slice(body) else {
         return Err("answered with something other than a bulk reply; check the url, and any proxy in between".into());
     };
-    let sent = outcomes.iter().filter(|outcome| outcome.is_none()).count();
     if items.len() != sent {
         return Err(format!("answered for {} of {sent} documents; check any proxy in between", items.len()));
     }
@@ -97,6 +101,22 @@ pub fn fill_in(outcomes: &mut [Option<Outcome>], body: &[u8], mode: Mode) -> Res
         *slot = Some(outcome(&item, mode));
     }
     Ok(())
+}
+
+/// The usual reply is known byte for byte, which spares parsing it. `None` for any other.
+fn count_plain_successes(body: &[u8]) -> Option<usize> {
+    let mut rest = body.strip_prefix(br#"{"errors":false,"items":["#)?;
+    let mut count = 0;
+    loop {
+        let status = (rest.strip_prefix(br#"{"index":{"status":"#))
+            .or_else(|| rest.strip_prefix(br#"{"create":{"status":"#))
+            .or_else(|| rest.strip_prefix(br#"{"update":{"status":"#))?;
+        count += 1;
+        match status.strip_prefix(b"201}}").or_else(|| status.strip_prefix(b"200}}"))? {
+            [b',', more @ ..] => rest = more,
+            end => return (end == b"]}").then_some(count),
+        }
+    }
 }
 
 fn outcome(item: &Item<'_>, mode: Mode) -> Outcome {
@@ -298,11 +318,14 @@ mod tests {
 
     #[test]
     fn no_cut_or_short_reply_acknowledges_anything() {
-        let whole = br#"{"errors":false,"items":[{"index":{"status":201}},{"delete":{"status":404}}]}"#;
-        assert!(fill_in(&mut [None, None], whole, Mode::Index).is_ok());
-        assert!(fill_in(&mut [None, None, None], whole, Mode::Index).is_err());
-        for length in 0..whole.len() {
-            assert!(fill_in(&mut [None, None], &whole[..length], Mode::Index).is_err());
+        for last in [r#"{"delete":{"status":404}}"#, r#"{"index":{"status":200}}"#] {
+            let whole = format!(r#"{{"errors":false,"items":[{{"index":{{"status":201}}}},{last}]}}"#);
+            let whole = whole.as_bytes();
+            assert!(fill_in(&mut [None, None], whole, Mode::Index).is_ok());
+            assert!(fill_in(&mut [None, None, None], whole, Mode::Index).is_err());
+            for length in 0..whole.len() {
+                assert!(fill_in(&mut [None, None], &whole[..length], Mode::Index).is_err());
+            }
         }
     }
 }
