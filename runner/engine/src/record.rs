@@ -187,6 +187,11 @@ impl BatchBuilder {
         self.slots.len() < Self::FULL_RECORDS && self.bytes.len() + bytes <= Self::FULL_BYTES
     }
 
+    /// The bytes that still fit.
+    pub fn room(&self) -> usize {
+        Self::FULL_BYTES.saturating_sub(self.bytes.len())
+    }
+
     /// Takes a record of any size, so that one larger than a batch can travel alone.
     pub fn push<'a>(
         &mut self,

@@ -9,6 +9,8 @@ mod configs;
 mod produce;
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
@@ -76,49 +78,96 @@ impl From<RDKafkaErrorCode> for Fault {
 }
 
 /// The queue that a consumer's records arrive on.
-pub struct Inbox<'client>(Owned<rd_kafka_queue_t>, PhantomData<&'client NativeClient>);
+pub struct Inbox<'client> {
+    queue: Owned<rd_kafka_queue_t>,
+    /// Out of the queue and not yet polled. Dropping the inbox loses them.
+    taken: RefCell<VecDeque<Owned<rd_kafka_message_t>>>,
+    _client: PhantomData<&'client NativeClient>,
+}
 
 pub enum Polled<'inbox> {
     Message(Message<'inbox>),
     /// With the topic, partition and offset that it is about, if any.
     Fault(Fault, Option<(String, i32, i64)>),
-    Statistics(String),
-    Other,
 }
 
 impl<'client> Inbox<'client> {
+    const MOST_TAKEN: usize = 128;
+
     /// `None` unless the client is a consumer with a `group.id`.
     pub fn of(client: &'client NativeClient) -> Option<Self> {
         // SAFETY: this returns a new reference to the queue, which cannot outlive the client.
-        unsafe { Owned::new(rd_kafka_queue_get_consumer(client.ptr()), rd_kafka_queue_destroy) }
-            .map(|queue| Self(queue, PhantomData))
+        let queue = unsafe { Owned::new(rd_kafka_queue_get_consumer(client.ptr()), rd_kafka_queue_destroy) }?;
+        Some(Self { queue, taken: RefCell::default(), _client: PhantomData })
     }
 
+    /// Waits only if nothing was taken ahead.
     pub fn poll(&self, timeout: Duration) -> Option<Polled<'_>> {
-        // SAFETY: a polled event is ours to destroy, as is the copy of its partition. Each accessor
-        // is called on the kind of event that it is for, and lent text is copied at once.
+        self.take(1, timeout);
+        self.poll_taken()
+    }
+
+    /// Takes up to `count` that are waiting, unless some are left from before. librdkafka reads the
+    /// clock twice and takes several locks for each visit to its queue.
+    pub fn take_ahead(&self, count: usize) {
+        self.take(count.min(Self::MOST_TAKEN), Duration::ZERO);
+    }
+
+    pub fn poll_taken(&self) -> Option<Polled<'_>> {
+        let message = Message(self.taken.borrow_mut().pop_front()?, PhantomData);
+        let fields = message.fields();
+        if fields.err == rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR {
+            return Some(Polled::Message(message));
+        }
+        // SAFETY: the message is alive, and the text is copied at once.
+        let text = unsafe { text(rd_kafka_message_errstr(message.0.get())) }.into_owned();
+        let has_place = !fields.rkt.is_null() && fields.partition >= 0;
+        let place = has_place.then(|| (message.topic().into_owned(), fields.partition, fields.offset));
+        Some(Polled::Fault(Fault { code: fields.err.into(), text }, place))
+    }
+
+    fn take(&self, count: usize, timeout: Duration) {
+        let mut taken = self.taken.borrow_mut();
+        if !taken.is_empty() {
+            return;
+        }
+        let mut messages = [ptr::null_mut(); Self::MOST_TAKEN];
+        let room = &mut messages[..count];
+        // SAFETY: it writes no more pointers than there is room for, and each is ours to destroy.
         unsafe {
-            let event =
-                Owned::new(rd_kafka_queue_poll(self.0.get(), timeout.as_millis() as i32), rd_kafka_event_destroy)?;
-            Some(match rd_kafka_event_type(event.get()) {
-                RD_KAFKA_EVENT_FETCH => match rd_kafka_event_message_next(event.get()).as_ref() {
-                    Some(fields) => Polled::Message(Message { fields, _event: event }),
-                    None => Polled::Other,
-                },
-                RD_KAFKA_EVENT_ERROR => {
-                    let place =
-                        Owned::new(rd_kafka_event_topic_partition(event.get()), rd_kafka_topic_partition_destroy);
-                    let place = place.as_ref().map(|place| place.0.as_ref());
-                    Polled::Fault(
-                        fault_of(&event),
-                        place.map(|at| (text(at.topic).into_owned(), at.partition, at.offset)),
-                    )
-                }
-                RD_KAFKA_EVENT_STATS => Polled::Statistics(text(rd_kafka_event_stats(event.get())).into_owned()),
-                _ => Polled::Other,
-            })
+            let found =
+                rd_kafka_consume_batch_queue(self.queue.get(), timeout.as_millis() as i32, room.as_mut_ptr(), count);
+            let found = &room[..found.max(0) as usize];
+            taken.extend(found.iter().filter_map(|message| Owned::new(*message, rd_kafka_message_destroy)));
         }
     }
+}
+
+/// What a consumer has to say of itself, which an [`Inbox`] would pass over.
+pub enum Notice {
+    Fault(Fault),
+    Statistics(String),
+}
+
+/// The notices that are waiting. From the first call on, they no longer go to the [`Inbox`].
+pub fn notices(client: &NativeClient) -> Vec<Notice> {
+    let mut notices = Vec::new();
+    // SAFETY: the reference to the queue and each polled event are ours to destroy. Each accessor is
+    // called on the kind of event that it is for, and lent text is copied at once.
+    unsafe {
+        let Some(queue) = Owned::new(rd_kafka_queue_get_main(client.ptr()), rd_kafka_queue_destroy) else {
+            return notices;
+        };
+        rd_kafka_queue_forward(queue.get(), ptr::null_mut());
+        while let Some(event) = Owned::new(rd_kafka_queue_poll(queue.get(), 0), rd_kafka_event_destroy) {
+            notices.extend(match rd_kafka_event_type(event.get()) {
+                RD_KAFKA_EVENT_ERROR => Some(Notice::Fault(fault_of(&event))),
+                RD_KAFKA_EVENT_STATS => Some(Notice::Statistics(text(rd_kafka_event_stats(event.get())).into_owned())),
+                _ => None,
+            });
+        }
+    }
+    notices
 }
 
 fn fault_of(event: &Owned<rd_kafka_event_t>) -> Fault {
@@ -131,56 +180,57 @@ fn fault_of(event: &Owned<rd_kafka_event_t>) -> Fault {
     }
 }
 
-pub struct Message<'inbox> {
-    /// Lent by `_event`, so it is only ever handed on for the life of `self`.
-    fields: &'inbox rd_kafka_message_t,
-    _event: Owned<rd_kafka_event_t>,
-}
+pub struct Message<'inbox>(Owned<rd_kafka_message_t>, PhantomData<&'inbox ()>);
 
 impl Message<'_> {
+    fn fields(&self) -> &rd_kafka_message_t {
+        // SAFETY: the message is alive for as long as `self`.
+        unsafe { self.0.0.as_ref() }
+    }
+
     /// Equal for two messages of one inbox only if they are of one partition. Cheaper than names.
     pub fn partition_handle(&self) -> (usize, i32) {
-        (self.fields.rkt.addr(), self.fields.partition)
+        (self.fields().rkt.addr(), self.fields().partition)
     }
 
     pub fn topic(&self) -> Cow<'_, str> {
         // SAFETY: a fetched message holds a reference to its topic.
-        unsafe { text(rd_kafka_topic_name(self.fields.rkt)) }
+        unsafe { text(rd_kafka_topic_name(self.fields().rkt)) }
     }
 
     pub fn partition(&self) -> i32 {
-        self.fields.partition
+        self.fields().partition
     }
 
     pub fn offset(&self) -> i64 {
-        self.fields.offset
+        self.fields().offset
     }
 
     /// The bytes of its key and value.
     pub fn size(&self) -> usize {
-        self.fields.key_len + self.fields.len
+        self.fields().key_len + self.fields().len
     }
 
     /// -1 when there is none.
     pub fn timestamp(&self) -> i64 {
         // SAFETY: the message is alive, and the second argument may be null.
-        unsafe { rd_kafka_message_timestamp(self.fields, ptr::null_mut()) }
+        unsafe { rd_kafka_message_timestamp(self.0.get(), ptr::null_mut()) }
     }
 
     pub fn key(&self) -> Option<&[u8]> {
         // SAFETY: the message owns these bytes.
-        unsafe { items(self.fields.key.cast(), self.fields.key_len) }
+        unsafe { items(self.fields().key.cast(), self.fields().key_len) }
     }
 
     pub fn value(&self) -> Option<&[u8]> {
         // SAFETY: the message owns these bytes.
-        unsafe { items(self.fields.payload.cast(), self.fields.len) }
+        unsafe { items(self.fields().payload.cast(), self.fields().len) }
     }
 
     pub fn headers(&self) -> impl Iterator<Item = Header<'_>> {
         let mut list = ptr::null_mut();
         // SAFETY: the message is alive. The list, if it has one, stays its own.
-        unsafe { rd_kafka_message_headers(self.fields, &mut list) };
+        unsafe { rd_kafka_message_headers(self.0.get(), &mut list) };
         (0..).take_while(move |_| !list.is_null()).map_while(move |index| {
             let (mut name, mut value, mut length) = (ptr::null(), ptr::null::<c_void>(), 0);
             // SAFETY: the list is not null, and on success the pointers lead into it.

@@ -34,7 +34,8 @@ impl Fetcher {
             ("check.crcs", "true"),
             ("auto.offset.reset", "error"),
             ("enable.partition.eof", "true"),
-            ("message.max.bytes", &FetchSize::SMALLEST.to_string()),
+            // It may not be more than a fetch, and it caps the first guess at what a batch inflates to.
+            ("message.max.bytes", &fetch_bytes.min(memory.fetch).to_string()),
             ("fetch.max.bytes", &fetch_bytes.to_string()),
             ("max.partition.fetch.bytes", &per_partition.min(fetch_bytes).to_string()),
             ("queued.max.messages.kbytes", &(memory.prefetch / 1024).to_string()),

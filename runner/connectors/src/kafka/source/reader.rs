@@ -14,7 +14,8 @@ use super::fetch_size::FetchSize;
 use super::fetcher::Fetcher;
 use super::partition::{Partition, State};
 use crate::kafka::PartitionKey;
-use crate::kafka::sys::{Fault, Inbox, Message, Polled};
+use crate::kafka::client::Client;
+use crate::kafka::sys::{self, Fault, Inbox, Message, Notice, Polled};
 
 /// After this long without room, what was fetched ahead is let go.
 const KEEP_PREFETCH_FOR: Duration = Duration::from_secs(5);
@@ -110,10 +111,19 @@ impl Reader {
             return false;
         };
         let Some(inbox) = Inbox::of(client.native()) else { return false };
+        for notice in sys::notices(client.native()) {
+            match notice {
+                Notice::Fault(fault) => self.hear_of_client(&client, fault),
+                Notice::Statistics(statistics) if self.fetcher.is_some() => self.review_fetch_size(&statistics),
+                Notice::Statistics(_) => {}
+            }
+        }
         let deadline = Instant::now() + turn;
         let mut polled = None;
-        // A polled message is never left over while its fetcher lives, which would not bring it again.
+        // No message that was polled or taken ahead is left over while its fetcher lives, which would
+        // not bring it again.
         while self.fetcher.is_some() && limits.records > 0 {
+            polled = polled.or_else(|| inbox.poll_taken());
             if polled.is_none() {
                 let Some(left) = deadline.checked_duration_since(Instant::now()) else { break };
                 if !self.wait_for_room(left) {
@@ -131,17 +141,9 @@ impl Reader {
                     None
                 }
                 Some(Polled::Fault(fault, None)) => {
-                    if fault.code == Code::Fatal {
-                        self.fetcher = None;
-                    }
-                    client.context().note(fault);
+                    self.hear_of_client(&client, fault);
                     None
                 }
-                Some(Polled::Statistics(statistics)) => {
-                    self.review_fetch_size(&statistics);
-                    None
-                }
-                Some(Polled::Other) => None,
                 None => {
                     self.starved_at = Some(Instant::now());
                     break;
@@ -151,8 +153,8 @@ impl Reader {
         true
     }
 
-    /// Takes `first` and, if it `may_go_on`, the records of its partition that are waiting behind
-    /// it. Returns what was polled and did not belong in the batch.
+    /// Takes `first` and the records of its partition that were taken ahead or, if it `may_go_on`,
+    /// are waiting behind it. Returns what was polled and did not belong in the batch.
     fn read_batch<'a>(
         &mut self,
         inbox: &'a Inbox<'_>,
@@ -182,11 +184,18 @@ impl Reader {
             partition.counted += 1;
             partition.bytes_read += message.size();
             limits.records -= 1;
-            if limits.records == 0 || !may_go_on || !self.builder.has_room_for(0) {
+            if limits.records == 0 || !self.builder.has_room_for(0) {
                 break None;
             }
+            let size = message.size();
             drop(message);
-            match inbox.poll(Duration::ZERO) {
+            let take_more = || {
+                // No more than this batch has room for, if they are like the last, and than may be read.
+                let fitting = (self.builder.room() / size.max(1)).max(1);
+                may_go_on.then(|| inbox.take_ahead(fitting.min(limits.records as usize)))?;
+                inbox.poll_taken()
+            };
+            match inbox.poll_taken().or_else(take_more) {
                 Some(Polled::Message(following))
                     if following.partition_handle() == handle && self.builder.has_room_for(following.size()) =>
                 {
@@ -208,6 +217,13 @@ impl Reader {
             partition.advance_to(offset);
             self.intake.push(self.builder.finish(partition.claim.clone(), offset));
         }
+    }
+
+    fn hear_of_client(&mut self, client: &Client, fault: Fault) {
+        if fault.code == Code::Fatal {
+            self.fetcher = None;
+        }
+        client.context().note(fault);
     }
 
     fn hear_of_partition(&mut self, key: PartitionKey, fault: Fault, offset: i64) {
