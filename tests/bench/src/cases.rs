@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::backlog::Backlog;
 use crate::destination::Kind;
+use crate::encoded;
 use crate::program::Program;
 use crate::values::{self, Values};
 
@@ -104,6 +105,19 @@ const PEERS: &[Case] = &[
     },
 ];
 
+const AVRO: Work = Work {
+    backlog: Backlog { values: encoded::AVRO, ..EVENTS },
+    source: r#"valueFormat: avro
+      valueSchema: {definition: {file: "{config}/event.avsc"}, framing: confluent}"#,
+    ..PLAIN
+};
+const PROTOBUF: Work = Work {
+    backlog: Backlog { values: encoded::PROTOBUF, ..EVENTS },
+    source: r#"valueFormat: protobuf
+      valueSchema: {definition: {file: "{config}/event.proto"}, framing: confluent}"#,
+    ..PLAIN
+};
+
 const FEATURES: &[Case] = &[
     against_plain("key-ids", "Ids from keys, in order", Work { spec: "id: {from: key}", ..PLAIN }, "0.8x"),
     against_plain(
@@ -112,6 +126,8 @@ const FEATURES: &[Case] = &[
         Work { spec: "id: {from: field, field: trace_id}", ..PLAIN },
         "0.8x",
     ),
+    against_plain("avro", "From Avro", AVRO, "0.4x"),
+    against_plain("protobuf", "From Protobuf", PROTOBUF, "0.4x"),
     against_plain(
         "solr",
         "To Solr's API",

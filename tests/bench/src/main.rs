@@ -5,6 +5,7 @@ mod backlog;
 mod cases;
 mod chart;
 mod destination;
+mod encoded;
 mod fleet;
 mod kafka;
 mod latency;

@@ -6,7 +6,7 @@ mod manual;
 mod oauth;
 mod properties;
 mod search;
-mod servers;
+pub mod servers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,7 @@ fn pki_text(name: &str) -> String {
 }
 
 /// The `tls` of a spec that trusts one of the stack's authorities.
-fn trusting(authority: &str) -> Value {
+pub fn trusting(authority: &str) -> Value {
     json!({"ca": {"file": pki_path(&format!("{authority}.crt"))}})
 }
 

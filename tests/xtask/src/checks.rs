@@ -31,14 +31,32 @@ pub fn run() -> Result<()> {
 }
 
 fn lint_without_compiling() -> Result<()> {
-    announce("Checking formatting, shell scripts and the chart");
+    announce("Checking formatting, scripts and the chart");
     cargo("fmt --all --check").run()?;
     command("shellcheck").args(shell_scripts()?).current_dir(folders::workspace()).run()?;
     words("luacheck --quiet charts --read-globals obj").current_dir(folders::workspace()).run()?;
+    lint_python()?;
     command(packages::kubernetes()?.join("helm"))
         .args(["lint", "--strict", "--quiet", "charts/weirgate"])
         .current_dir(folders::workspace())
         .run()
+}
+
+fn lint_python() -> Result<()> {
+    let programs = packages::confluent_python()?;
+    for (program, arguments) in [
+        ("ruff", "format --check --quiet --no-cache --line-length 120"),
+        ("ruff", "check --quiet --no-cache --line-length 120"),
+        ("mypy", "--strict --no-error-summary --cache-dir /dev/null"),
+    ] {
+        let mut linter = command(programs.join(program));
+        linter
+            .args(arguments.split(' '))
+            .arg("tests/e2e/src/support/serialize.py")
+            .current_dir(folders::workspace())
+            .run()?;
+    }
+    Ok(())
 }
 
 /// Each Cargo command here and in [`test_on`] takes the whole workspace with its tests. Any other

@@ -12,9 +12,12 @@ const LOG4J: &str = "2.25.5";
 const ELASTICSEARCH: &str = "8.19.21";
 const OPENSEARCH: &str = "3.5.0";
 const SOLR: &str = "9.10.1";
+const APICURIO: &str = "2.6.13.Final";
 const HELM: &str = "4.2.0";
 const BOTOCORE: &str = "1.45.11";
 const MSK_SIGNER: &str = "1.0.2";
+const CONFLUENT_PYTHON: &str = "confluent-kafka[avro,json,protobuf]==2.16.2 grpcio-tools==1.86.1 \
+    ruff==0.17.8 mypy==2.5.0 types-protobuf==7.37.0.20261227";
 pub const KUBERNETES: &str = "1.34.3";
 
 /// The Java class path of Kafka's broker, its tools and Kafka Connect.
@@ -103,13 +106,35 @@ pub fn kubernetes() -> Result<PathBuf> {
 /// A Python with AWS's own signers, which ours are compared with.
 pub fn aws_python() -> Result<PathBuf> {
     let folder = cached(&format!("botocore-{BOTOCORE}-msk-signer-{MSK_SIGNER}"), |folder| {
-        words("python3 -m venv").arg(folder).run()?;
-        command(folder.join("bin/pip"))
-            .args(["install", "--quiet", "--disable-pip-version-check"])
-            .args([format!("botocore=={BOTOCORE}"), format!("aws-msk-iam-sasl-signer-python=={MSK_SIGNER}")])
-            .run()
+        pip(folder, &format!("botocore=={BOTOCORE} aws-msk-iam-sasl-signer-python=={MSK_SIGNER}"))
     })?;
     Ok(folder.join("bin/python"))
+}
+
+/// The programs of a Python with Confluent's own serializers, and with the linters for its scripts.
+pub fn confluent_python() -> Result<PathBuf> {
+    let versions: Vec<_> = CONFLUENT_PYTHON.split(' ').filter_map(|package| package.rsplit("==").next()).collect();
+    Ok(cached(&format!("confluent-python-{}", versions.join("-")), |folder| pip(folder, CONFLUENT_PYTHON))?.join("bin"))
+}
+
+fn pip(folder: &Path, packages: &str) -> Result<()> {
+    words("python3 -m venv").arg(folder).run()?;
+    command(folder.join("bin/pip"))
+        .args(["install", "--quiet", "--disable-pip-version-check"])
+        .args(packages.split(' '))
+        .run()
+}
+
+/// The jar that starts Apicurio Registry.
+pub fn apicurio() -> Result<PathBuf> {
+    let name = format!("apicurio-registry-app-{APICURIO}");
+    let folder = cached(&name, |folder| {
+        maven(folder, &format!("dependency:copy -Dartifact=io.apicurio:apicurio-registry-app:{APICURIO}:tar.gz:all"))?;
+        let archive = folder.join(format!("{name}-all.tar.gz"));
+        words("tar --no-same-owner -xzf").arg(&archive).current_dir(folder).run()?;
+        Ok(std::fs::remove_file(archive)?)
+    })?;
+    Ok(folder.join(format!("{name}-runner.jar")))
 }
 
 /// Installs all that the stack runs, which has no network to do so itself.
@@ -120,6 +145,8 @@ pub fn install_all() -> Result<()> {
     elasticsearch()?;
     solr_classpath()?;
     aws_python()?;
+    apicurio()?;
+    confluent_python()?;
     Ok(())
 }
 

@@ -48,6 +48,7 @@ pub const NODE: &[Prerequisite] = &[
     program("conntrack", "conntrack"),
     program("ip", "iproute2"),
     program("nsenter", "util-linux"),
+    program("setpriv", "util-linux"),
     program("openssl", "openssl"),
     probed("Python, with venv", "python3 -c 'import ensurepip'", "python3-venv"),
 ];

@@ -29,6 +29,8 @@ pub enum Fault {
     ResetAfterApplying,
     /// Answers every request with this status.
     Status(u16),
+    /// Answers the requests whose path starts so with this status.
+    Path(&'static str, u16),
     /// Answers 413 to a body of more bytes than this.
     BodyLimit(usize),
     /// Fails the first item of a request and every `every`th after it, and applies the others.
@@ -220,6 +222,7 @@ impl Shared {
                 Some(Fault::Down | Fault::Reset) => return wire::reset(socket),
                 Some(Fault::ResetAfterApplying) => return pass().and_then(|_| wire::reset(socket)),
                 Some(Fault::Status(status)) => Reply::error(status),
+                Some(Fault::Path(start, status)) if head.path().starts_with(start) => Reply::error(status),
                 Some(Fault::BodyLimit(limit)) if body.len() > limit => Reply::error(413),
                 Some(Fault::Html) => Reply::html(),
                 Some(Fault::Truncated) => {
@@ -241,7 +244,7 @@ impl Shared {
                     self.state().held.push((request, socket.try_clone()?));
                     continue;
                 }
-                None | Some(Fault::BodyLimit(_)) => pass()?,
+                None | Some(Fault::BodyLimit(_) | Fault::Path(..)) => pass()?,
             };
             reply.write(socket)?;
         }

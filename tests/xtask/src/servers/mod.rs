@@ -2,6 +2,7 @@
 
 pub mod credentials;
 pub mod kafka;
+pub mod registry;
 pub mod search;
 pub mod solr;
 
