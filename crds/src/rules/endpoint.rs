@@ -1,4 +1,4 @@
-use super::{Rule, rule};
+use super::{Rule, rule, rule_beyond_cel};
 use crate::spec::{IdFrom, Sink};
 
 /// Client errors that never speak of a request's documents.
@@ -15,6 +15,9 @@ pub(super) fn rules() -> Vec<Rule> {
                     || (spec.id.from != IdFrom::ConnectCoordinates && spec.id.prefix.is_none())
             },
         ),
+        rule_beyond_cel("id.maxChildren", "the http sink cannot delete former children; remove it", |spec| {
+            !matches!(spec.sink, Sink::Http(_)) || spec.id.max_children.is_none()
+        }),
         rule(
             "sink.http.badRecordStatuses",
             &format!("only a status from 400 to 499 can blame a record, and none of {ABOUT_THE_ENDPOINT:?}"),

@@ -1,7 +1,7 @@
 //! What is wrong with single steps. CEL cannot read their paths, so the operator reports these.
 
 use super::{Rule, Spec, rule_beyond_cel};
-use crate::spec::{Action, Clause, Constant, IdFrom, Step, Test, When};
+use crate::spec::{Action, Clause, Constant, IdFrom, Sink, Step, Test, When};
 use crate::syntax::Place;
 
 /// Only those that the spec breaks, each with the position of its step.
@@ -81,7 +81,7 @@ fn places(action: &Action) -> Verdict {
 
 /// Whether the sink, the id or a later step takes notice of what the step does.
 fn honoured(spec: &Spec, action: &Action, later: &[Step]) -> Verdict {
-    let can_delete = spec.sink.keeps_bytes() || spec.id.from.repeats();
+    let can_delete = spec.sink.keeps_bytes() || (spec.id.from.repeats() && !matches!(spec.sink, Sink::Http(_)));
     match action {
         Action::Delete(_) => ensure(can_delete, "a delete needs a sink that has ids, and id.from: key or field")?,
         Action::Debezium(debezium) => ensure(

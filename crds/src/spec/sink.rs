@@ -34,15 +34,13 @@ impl Sink {
     /// Whether it takes notice when a step writes `place`.
     pub fn takes(&self, place: &Place) -> bool {
         match (self, place) {
-            (_, Place::Value(_)) | (Self::Elasticsearch(_), Place::Route) => true,
+            (_, Place::Value(_)) | (Self::Elasticsearch(_) | Self::Solr(_), Place::Route) => true,
             (Self::Elasticsearch(sink), _) => {
                 let names = sink.index.iter().chain(&sink.data_stream).map(|name| &name.0);
-                names.chain(sink.routing.as_deref()).flat_map(Template::pieces).any(|piece| match piece {
-                    Piece::Key => matches!(place, Place::Key(_)),
-                    Piece::Date(_) => *place == Place::Timestamp,
-                    _ => false,
-                }) || (sink.data_stream.is_some() && *place == Place::Timestamp)
+                names.chain(sink.routing.as_deref()).any(|template| reads(template, place))
+                    || (sink.data_stream.is_some() && *place == Place::Timestamp)
             }
+            (Self::Solr(sink), _) => reads(&sink.collection.0, place),
             _ => self.keeps_bytes(),
         }
     }
@@ -55,6 +53,14 @@ impl Sink {
             _ => None,
         }
     }
+}
+
+fn reads(template: &Template, place: &Place) -> bool {
+    template.pieces().iter().any(|piece| match piece {
+        Piece::Key => matches!(place, Place::Key(_)),
+        Piece::Date(_) => *place == Place::Timestamp,
+        _ => false,
+    })
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

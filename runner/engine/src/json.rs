@@ -1,5 +1,6 @@
 //! Reads and writes JSON text without building a tree, so that numbers stay exactly as written.
 
+pub mod ends;
 mod scan;
 
 use std::borrow::Cow;

@@ -4,12 +4,12 @@
 //! therefore written out as it came in, and a tree that is used again allocates nothing.
 
 mod paths;
-pub(crate) mod scan;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use weirgate_engine::{RecordError, json};
+use weirgate_engine::RecordError;
+use weirgate_engine::json::{self, ends};
 
 pub use paths::{Visit, Visited};
 
@@ -236,20 +236,20 @@ impl Tree {
             }
             let Range { start, end } = self.node(id).text.range();
             let json = &self.text.as_bytes()[..end];
-            let mut at = scan::next_token(json, start + 1);
+            let mut at = ends::next_token(json, start + 1);
             while at < end - 1 {
                 if self.nodes.len() >= MOST_NODES {
                     return Err(fault("its paths pass more than 500,000 fields and items"));
                 }
-                let (name_end, has_escapes) = if is_object { scan::string_end(json, at) } else { (at, false) };
-                let value = scan::next_token(json, name_end);
-                let value_end = scan::value_end(json, value).min(end);
+                let (name_end, has_escapes) = if is_object { ends::string_end(json, at) } else { (at, false) };
+                let value = ends::next_token(json, name_end);
+                let value_end = ends::value_end(json, value).min(end);
                 let next = NodeId(self.nodes.len() as u32 + 1);
                 self.nodes.push(Node {
                     next,
                     ..Node::new(Span::new(at, name_end), has_escapes, Span::new(value, value_end))
                 });
-                at = scan::next_token(json, value_end);
+                at = ends::next_token(json, value_end);
             }
             let last = self.nodes[first..].last_mut();
             let first = last.map_or(NodeId::END, |last| {

@@ -107,3 +107,29 @@ fn with_ids_from_keys_each_keys_records_arrive_in_order_through_failures() {
         assert_eq!(of_key, (key..300).step_by(10).collect::<Vec<_>>());
     }
 }
+
+#[test]
+fn check_refuses_what_an_endpoint_would_never_learn_of() {
+    let topic = Kafka::shared().topic(&unique("topic"));
+    let connector = Connector::new(&topic, Endpoint::start().sink("single")).with_id_from("key");
+    for (patch, place) in [
+        (json!({"id": {"prefix": "a"}}), "spec.id: "),
+        (json!({"steps": [{"delete": {}}]}), "spec.steps.0.delete: "),
+        (json!({"steps": [{"route": "a"}]}), "spec.steps.0.route: "),
+        (json!({"steps": [{"flatten": {}}], "id": {"maxChildren": 2}}), "spec.id.maxChildren: "),
+    ] {
+        let exit = Runner::spawn(&connector.with(patch).manifest().to_string(), &["check"], &[]).wait().expect_code(2);
+        assert!(exit.stderr.contains(place), "{}", exit.stderr);
+    }
+}
+
+#[test]
+fn the_manuals_example_runs() {
+    let (topic, endpoint) = (Topic::new(1), Endpoint::start());
+    topic.produce(numbered(0..3));
+    let page = include_str!("../../../docs/sinks.md").replace("http://ingest:8080", &endpoint.url);
+    let connector = Connector::new(&topic, json!({})).with(yaml_blocks(&page)[1]["spec"].take()).until_caught_up();
+    Runner::spawn(&connector.manifest().to_string(), &["run"], &[("INGEST_KEY", "k")]).wait().expect_code(0);
+    assert_eq!(endpoint.bodies(), bodies(0..3));
+    assert_eq!(endpoint.writes()[0].head.headers["x-api-key"], "k");
+}

@@ -180,3 +180,34 @@ fn check_names_what_is_wrong_with_the_user_or_the_collection() {
     as_user("writer").with(solr(json!({"uniqueKey": "id"}))).catch_up();
     assert_eq!(collection.documents(), documents(json!({"a": {}})));
 }
+
+#[test]
+fn a_route_takes_the_place_of_the_collection_for_adds_and_deletes() {
+    let (usual, other, topic) = (Collection::new(), Collection::new(), Topic::new(1));
+    let routed = |record: Record| record.header("to", Some(other.name.as_bytes()));
+    topic.produce([put("a", 1), routed(put("a", 2)), routed(put("b", 3))]);
+    let steps = json!({"steps": [{"copy": {"$headers.to": "$route"}}]});
+    let connector = Connector::new(&topic, usual.sink()).with_id_from("key").with(steps);
+    connector.catch_up();
+    topic.produce([routed(Record::tombstone("a"))]);
+    connector.catch_up();
+    assert_eq!((usual.by_id(), other.by_id()), (numbers_by_id([("a", 1)]), numbers_by_id([("b", 3)])));
+}
+
+#[test]
+fn the_manuals_example_writes_what_its_table_shows() {
+    let (collection, topic) = (Collection::new(), Topic::new(1));
+    let page = include_str!("../../../docs/sinks.md")
+        .replace("http://solr-0:8983/solr,http://solr-1:8983/solr", &Collection::nodes().join(","))
+        .replace("products", &collection.name);
+    let connector = Connector::new(&topic, json!({})).with(yaml_blocks(&page)[0]["spec"].take());
+    let _runner = connector.start();
+    let rows = page.lines().filter(|line| line.starts_with("| `{"));
+    let rows: Vec<_> = rows.filter_map(|row| row.trim_matches(['|', ' ', '`']).split_once("` | `")).collect();
+    assert!(rows.len() > 3);
+    for (written, (record, document)) in (1..).zip(rows) {
+        topic.produce([Record::new(record).key("7")]);
+        eventually_eq("the committed offset", vec![written], || connector.group(&topic).offsets());
+        assert_eq!(collection.by_id()["7"], document);
+    }
+}

@@ -7,7 +7,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use weirgate_engine::json;
+use memchr::memmem::Finder;
+use weirgate_engine::json::{self, ends};
 
 /// Solr's bookkeeping, which a record holds if it was exported from Solr. Sent back, it would make
 /// the write conditional, or place the document under another.
@@ -25,6 +26,8 @@ pub struct Fields<'a> {
     opening: Vec<u8>,
     /// The dotted name so far, as JSON text without its quotes.
     name: Vec<u8>,
+    /// Without an escape, a name that needs care starts with one of these.
+    signs: [Finder<'static>; 2],
 }
 
 impl<'a> Fields<'a> {
@@ -32,7 +35,9 @@ impl<'a> Fields<'a> {
         let mut opening = b"{".to_vec();
         json::push_string(&mut opening, unique_key);
         opening.push(b':');
-        Self { unique_key, opening, name: Vec::new() }
+        let key_start = format!("\"{}", unique_key.split('.').next().unwrap_or_default());
+        let signs = [Finder::new(&key_start).into_owned(), Finder::new("\"_")];
+        Self { unique_key, opening, name: Vec::new(), signs }
     }
 
     /// Appends the document. After an error, what was appended is of no use.
@@ -45,7 +50,12 @@ impl<'a> Fields<'a> {
         self.name.clear();
         let limit = out.len() + MAX_GROWTH * (source.len() + 64);
         let text = Text { bytes: source.trim_ascii_start(), at: 1 };
-        Walk { text, unique_key: self.unique_key, id, name: &mut self.name, out, limit }.document()?;
+        let mut walk =
+            Walk { text, unique_key: self.unique_key, id, name: &mut self.name, out, limit, is_special: false };
+        if memchr::memchr(b'\\', source).is_none() && self.signs.iter().all(|sign| sign.find(source).is_none()) {
+            walk.leap()?;
+        }
+        walk.document()?;
         out.push(b'}');
         Ok(())
     }
@@ -58,15 +68,41 @@ struct Walk<'a> {
     name: &'a mut Vec<u8>,
     out: &'a mut Vec<u8>,
     limit: usize,
+    /// Whether the current member could hold the unique key or a field of Solr's own.
+    is_special: bool,
 }
 
 impl Walk<'_> {
+    /// For text with no escape and no name that needs care: goes from one nested value to the next
+    /// without reading what lies between. It stops early at a bracket inside a string.
+    fn leap(&mut self) -> Result<(), Fault> {
+        while self.text.next_token() == b'"' {
+            let (start, rest) = (self.text.at, &self.text.bytes[self.text.at..]);
+            let Some(nested) = memchr::memchr2(b'{', b'[', rest) else {
+                self.text.at = start + rest.trim_ascii_end().len() - 1;
+                self.copy(Some(start..self.text.at));
+                break;
+            };
+            let before = &rest[..nested];
+            let mut quotes = (0..nested).rev().filter(|at| before[*at] == b'"');
+            let is_outside_strings = memchr::memchr_iter(b'"', before).count() % 2 == 0;
+            let (true, Some(key_end), Some(key_start)) = (is_outside_strings, quotes.next(), quotes.next()) else {
+                break;
+            };
+            self.copy(before[..key_start].iter().rposition(|byte| *byte == b',').map(|comma| start..start + comma));
+            self.text.at = start + nested;
+            self.member(&before[key_start + 1..key_end], 0)?;
+        }
+        Ok(())
+    }
+
     fn document(&mut self) -> Result<(), Fault> {
         let mut unchanged: Option<Range<usize>> = None;
         while self.text.next_token() == b'"' {
             let start = self.text.at;
-            let key = self.text.key();
-            if !matches!(self.text.next_token(), b'{' | b'[') && !self.may_be_special(key) {
+            let (key, has_escapes) = self.text.key();
+            self.is_special = has_escapes || key.first() == Some(&b'_') || self.unique_key.as_bytes().starts_with(key);
+            if !matches!(self.text.next_token(), b'{' | b'[') && !self.is_special {
                 self.text.scalar();
                 unchanged = Some(unchanged.map_or(start, |so_far| so_far.start)..self.text.at);
             } else {
@@ -76,10 +112,6 @@ impl Walk<'_> {
         }
         self.copy(unchanged);
         Ok(())
-    }
-
-    fn may_be_special(&self, name: &[u8]) -> bool {
-        name.first() == Some(&b'_') || name == self.unique_key.as_bytes() || name.contains(&b'\\')
     }
 
     fn copy(&mut self, members: Option<Range<usize>>) {
@@ -107,7 +139,7 @@ impl Walk<'_> {
                 self.text.at += 1;
                 self.name.push(b'.');
                 while self.text.next_token() == b'"' {
-                    let key = self.text.key();
+                    let (key, _) = self.text.key();
                     self.member(key, depth + 1)?;
                 }
                 self.name.pop();
@@ -133,7 +165,7 @@ impl Walk<'_> {
     fn field(&mut self, start: usize) -> Result<(), Fault> {
         let value = self.text.bytes.get(start..self.text.at).unwrap_or_default();
         let mut closing: &[u8] = b"\":";
-        if self.may_be_special(self.name) {
+        if self.is_special {
             let quoted = format!("\"{}\"", String::from_utf8_lossy(self.name));
             let is_the_id = || str::from_utf8(value).ok().and_then(json::scalar) == Some(Cow::Borrowed(self.id));
             match &*json::scalar(&quoted).unwrap_or_default() {
@@ -165,41 +197,24 @@ struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    fn peek(&self) -> u8 {
+    /// Moves to the next key, value or closing bracket, and gives its first byte.
+    #[inline]
+    fn next_token(&mut self) -> u8 {
+        self.at = ends::next_token(self.bytes, self.at);
         self.bytes.get(self.at).copied().unwrap_or(END)
     }
 
-    /// Moves to the next key, value or closing bracket, and gives its first byte.
-    fn next_token(&mut self) -> u8 {
-        while matches!(self.peek(), b',' | b':' | b' ' | b'\t' | b'\r' | b'\n') {
-            self.at += 1;
-        }
-        self.peek()
+    /// Moves past the key that starts here. Gives the text between its quotes, and whether that has escapes.
+    #[inline]
+    fn key(&mut self) -> (&'a [u8], bool) {
+        let (start, has_escapes);
+        (start, (self.at, has_escapes)) = (self.at + 1, ends::string_end(self.bytes, self.at));
+        (self.bytes.get(start..self.at - 1).unwrap_or_default(), has_escapes)
     }
 
-    /// Moves past the string that starts here, and gives the text between its quotes.
-    fn key(&mut self) -> &'a [u8] {
-        let start = self.at + 1;
-        self.at = start;
-        while let Some(found) = self.bytes.get(self.at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-            self.at += found + 1;
-            if self.bytes[self.at - 1] == b'"' {
-                return &self.bytes[start..self.at - 1];
-            }
-            self.at += 1;
-        }
-        self.at = self.bytes.len();
-        &[]
-    }
-
+    #[inline]
     fn scalar(&mut self) {
-        if self.peek() == b'"' {
-            self.key();
-        } else {
-            while !matches!(self.peek(), b',' | b'}' | b']' | END) {
-                self.at += 1;
-            }
-        }
+        self.at = ends::value_end(self.bytes, self.at).min(self.bytes.len());
     }
 
     /// Moves past the list that starts here if it holds no list or object, and otherwise into it.
@@ -208,7 +223,7 @@ impl<'a> Text<'a> {
         while !matches!(self.next_token(), b'{' | b'[' | b']' | b'}' | END) {
             self.scalar();
         }
-        let is_closed = self.peek() == b']';
+        let is_closed = self.next_token() == b']';
         self.at += usize::from(is_closed);
         is_closed
     }

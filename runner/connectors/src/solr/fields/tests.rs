@@ -32,7 +32,7 @@ fn depth_and_growth_are_bounded() {
 }
 
 fn any_value(random: &mut fastrand::Rng, depth: u8) -> Value {
-    const TEXTS: [&str; 8] = ["a", "set", "", "\"", "\\", "},{", "é\n", "_b"];
+    const TEXTS: [&str; 12] = ["a", "b", "c, d", "e:", "set", "", "[", "\"", "\\", "},{", "é\n", "_b"];
     let text = |random: &mut fastrand::Rng| TEXTS[random.usize(..TEXTS.len())];
     match if depth == 0 { 0 } else { random.u8(if depth < 4 { 0..6 } else { 2..6 }) } {
         0 => (0..random.u8(..4)).map(|_| (text(random), any_value(random, depth + 1))).collect(),
@@ -76,7 +76,7 @@ impl<'de> Visitor<'de> for FlatValues {
 #[test]
 fn any_object_becomes_one_flat_document_with_all_its_values_and_no_cut_text_panics() {
     let mut random = fastrand::Rng::with_seed(7);
-    for round in 0..5000 {
+    for round in 0..20_000 {
         let value = any_value(&mut random, 0);
         let source = if round % 2 == 0 { value.to_string() } else { format!(" {value:#}") };
         let document = written(&source).unwrap();
