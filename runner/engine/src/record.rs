@@ -124,6 +124,10 @@ impl<'a> Record<'a> {
         }
     }
 
+    pub(crate) fn claim(self) -> crate::ClaimId {
+        self.batch.claim.id
+    }
+
     /// What names this record at the destination: its coordinates or, for a dead letter being
     /// redriven, those that it had at first.
     pub fn origin(self) -> Origin<'a> {

@@ -1,6 +1,7 @@
 //! Drives several [`Delivery`]s through seeded schedules of reads, replies, faults and rebalances,
 //! against a model of a broker and a destination that checks the promise at every step.
 
+mod log;
 pub(super) mod world;
 
 use std::time::Duration;
@@ -118,7 +119,7 @@ impl Simulation {
         if self.happens(Faults::Lossy, 80) {
             self.crash(who);
         } else if self.happens(Faults::Zombies, 50) {
-            self.put_out(who);
+            self.world.put_out(who);
             self.runners[who].frozen_for = self.random.u32(..80);
         } else if self.happens(Faults::Clean, 15) {
             let claim = self.runners[who].reading[partition].take().map(|(claim, _)| claim);
@@ -134,12 +135,8 @@ impl Simulation {
         self.act(who);
     }
 
-    fn put_out(&mut self, who: usize) {
-        self.world.owners.iter_mut().for_each(|owner| *owner = owner.filter(|(runner, _)| *runner != who));
-    }
-
     fn crash(&mut self, who: usize) {
-        self.put_out(who);
+        self.world.put_out(who);
         for pending in std::mem::replace(&mut self.runners[who], Runner::new(&self.settings)).pending {
             if let (Pending::Sent(Action::Write { request, .. }), Faults::Zombies) = (pending, self.faults) {
                 self.late.push(Write::all_of(&request));
@@ -149,23 +146,9 @@ impl Simulation {
 
     fn read(&mut self, who: usize, partition: usize) {
         let runner = &mut self.runners[who];
-        match runner.reading[partition] {
-            None if self.world.owners[partition].is_none() => {
-                let (id, next, event) = self.world.assign(partition, who);
-                runner.reading[partition] = Some((id, next));
-                runner.delivery.handle(event, self.now);
-            }
-            None => {}
-            Some((claim, _)) if !self.world.holds(claim) && self.random.u32(..4) == 0 => {
-                runner.reading[partition] = None;
-                runner.delivery.handle(Event::Lost(vec![claim]), self.now);
-            }
-            Some((claim, next)) => {
-                let (documents, next) = self.world.fetch(partition, claim, next, self.random.usize(1..8), &self.budget);
-                runner.reading[partition] = Some((claim, next));
-                runner.delivery.handle(Event::Read(documents), self.now);
-            }
-        }
+        let event =
+            self.world.next_event(&mut runner.reading[partition], partition, who, &mut self.random, &self.budget);
+        event.into_iter().for_each(|event| runner.delivery.handle(event, self.now));
     }
 
     fn act(&mut self, who: usize) {
@@ -178,13 +161,8 @@ impl Simulation {
         self.world.drain_was_cut_short |= is_failing >= Delivery::HOPELESS;
         while let Some(action) = runner.delivery.next_action(self.now) {
             match action {
-                Action::Release(claims) => {
-                    // A commit in flight keeps the real source from letting go, so here it simply fails.
-                    self.world
-                        .owners
-                        .iter_mut()
-                        .for_each(|owner| *owner = owner.filter(|(_, claim)| !claims.contains(claim)));
-                }
+                // A commit in flight keeps the real source from letting go, so here it simply fails.
+                Action::Release(claims) => self.world.release(&claims),
                 Action::Note { letter, action } => self.world.note_bad(&letter, action),
                 Action::Halt { .. } | Action::Recall => {}
                 call => runner.pending.push(Pending::Sent(call)),

@@ -39,8 +39,8 @@ type Place = (String, i32, i64, i64);
 
 struct Refusal {
     error: RecordError,
-    /// The record is part of this transaction, so its commit is the last of it.
-    is_taken_in: bool,
+    /// The last claim that read it. It is forgotten once that has committed past it.
+    claim: ClaimId,
 }
 
 fn place(at: Origin<'_>) -> Place {
@@ -93,12 +93,20 @@ impl Transaction {
         Counts { written, dead_lettered, skipped, dropped, in_flight, ..now }
     }
 
+    /// Nothing is on its way, and nothing is uncommitted.
+    fn rest(&mut self, counts: Counts, now: Instant) {
+        self.counts = counts;
+        if self.wake().is_some_and(|at| now > at + Self::FORGET_FAILURE_AFTER) {
+            self.retry.forget_failures();
+        }
+    }
+
     fn next_batch(&mut self) -> Option<Documents> {
         let mut documents = self.waiting.pop_front()?;
         let suspects = if self.refused.is_empty() { 0 } else { documents.batch.len() };
         for record in 0..suspects {
             if let Some(refusal) = self.refused.get_mut(&place(documents.batch.record(record).coordinates())) {
-                refusal.is_taken_in = true;
+                refusal.claim = documents.batch.claim.id;
                 documents.reject(record as u32, refusal.error.clone());
             }
         }
@@ -119,9 +127,8 @@ impl Delivery {
                 let transaction = self.transaction.as_mut()?;
 
                 let is_idle = !transaction.has_writes && self.ledger.is_at_rest();
-                if is_idle && transaction.wake().is_some_and(|at| now.instant > at + Transaction::FORGET_FAILURE_AFTER)
-                {
-                    transaction.retry.forget_failures();
+                if is_idle {
+                    transaction.rest(self.ledger.counts(), now.instant);
                 }
                 let has_news = !is_idle || (!self.commits.is_confirmed() && !self.ledger.is_empty());
                 if has_news && self.commits.is_due(!self.drains.is_empty(), now.instant) {
@@ -154,7 +161,9 @@ impl Delivery {
                 if transaction.has_writes || cause == Some(Reason::CommitFailed) {
                     transaction.retry.succeeded();
                 }
-                transaction.refused.retain(|_, refusal| !refusal.is_taken_in);
+                let positions: HashMap<_, _> =
+                    self.ledger.progress().map(|(claim, progress)| (claim, progress.position)).collect();
+                transaction.refused.retain(|(_, _, offset, _), refusal| positions.get(&refusal.claim) <= Some(offset));
                 (transaction.phase, transaction.has_writes) = (Phase::Open, false);
                 transaction.counts = self.ledger.counts();
             }
@@ -169,11 +178,10 @@ impl Delivery {
 
     pub(super) fn remember_refusals(&mut self, request: &Request, outcomes: &[Outcome]) {
         let Some(transaction) = &mut self.transaction else { return };
-        let is_taken_in = matches!(transaction.phase, Phase::Open | Phase::Closing);
 
         for (document, outcome) in request.documents().zip(outcomes) {
             if let Outcome::Bad(error) = outcome {
-                let refusal = Refusal { error: (**error).clone(), is_taken_in };
+                let refusal = Refusal { error: (**error).clone(), claim: document.record.claim() };
                 transaction.refused.insert(place(document.record.coordinates()), refusal);
                 // That is progress, whatever else has failed because of it.
                 transaction.retry.forget_failures();
@@ -205,7 +213,7 @@ impl Delivery {
         transaction.phase = Phase::Spoiled(self.ledger.roll_back(transaction.counts));
         transaction.has_writes = false;
         transaction.waiting.clear();
-        transaction.refused.values_mut().for_each(|refusal| refusal.is_taken_in = false);
+
         self.recall();
     }
 }

@@ -52,9 +52,9 @@ struct Logged {
 }
 
 pub struct Write {
-    partition: usize,
-    offset: i64,
-    id: String,
+    pub partition: usize,
+    pub offset: i64,
+    pub id: String,
     version: Option<i64>,
 }
 
@@ -78,7 +78,7 @@ pub struct World {
     logs: [Vec<Logged>; PARTITIONS],
     /// Each partition's position and epoch.
     committed: [(i64, i64); PARTITIONS],
-    pub owners: [Option<(usize, ClaimId)>; PARTITIONS],
+    owners: [Option<(usize, ClaimId)>; PARTITIONS],
     /// Each id's version, and the offset that it was last written from.
     documents: HashMap<String, (Option<i64>, i64)>,
     halts: bool,
@@ -114,7 +114,7 @@ impl World {
         Self { logs, halts, ordered: settings.order == Order::ById, versioned, ..Self::default() }
     }
 
-    pub fn assign(&mut self, partition: usize, runner: usize) -> (ClaimId, usize, Event) {
+    fn assign(&mut self, partition: usize, runner: usize) -> (ClaimId, usize, Event) {
         self.serial += 1;
         let (id, (start, committed_epoch)) = (ClaimId(self.serial), self.committed[partition]);
         self.owners[partition] = Some((runner, id));
@@ -123,6 +123,50 @@ impl World {
             self.logs[partition].partition_point(|record| record.offset < start),
             Event::Claimed { id, start, committed_epoch, flooded: false },
         )
+    }
+
+    /// What a runner's source says next about a partition. `reading` is its claim and next record.
+    pub fn next_event(
+        &mut self,
+        reading: &mut Option<(ClaimId, usize)>,
+        partition: usize,
+        runner: usize,
+        random: &mut Rng,
+        budget: &Budget,
+    ) -> Option<Event> {
+        match *reading {
+            None if self.owners[partition].is_none() => {
+                let (id, next, event) = self.assign(partition, runner);
+                *reading = Some((id, next));
+                Some(event)
+            }
+            None => None,
+            Some((claim, _)) if !self.holds(claim) && random.u32(..4) == 0 => {
+                *reading = None;
+                Some(Event::Lost(vec![claim]))
+            }
+            Some((claim, next)) => {
+                let (documents, next) = self.fetch(partition, claim, next, random.usize(1..8), budget);
+                *reading = Some((claim, next));
+                Some(Event::Read(documents))
+            }
+        }
+    }
+
+    pub fn put_out(&mut self, who: usize) {
+        self.owners.iter_mut().for_each(|owner| *owner = owner.filter(|(runner, _)| *runner != who));
+    }
+
+    pub fn release(&mut self, claims: &[ClaimId]) {
+        self.owners.iter_mut().for_each(|owner| *owner = owner.filter(|(_, claim)| !claims.contains(claim)));
+    }
+
+    pub fn committed(&self, partition: usize) -> i64 {
+        self.committed[partition].0
+    }
+
+    pub fn is_bad(&mut self, write: &Write) -> bool {
+        kind::BAD.contains(&self.record(write.partition, write.offset).kind)
     }
 
     pub fn holds(&self, claim: ClaimId) -> bool {
@@ -134,7 +178,7 @@ impl World {
         self.logs[partition][RECORDS - 1].offset + 2
     }
 
-    pub fn fetch(
+    fn fetch(
         &mut self,
         partition: usize,
         id: ClaimId,
@@ -163,7 +207,7 @@ impl World {
     }
 
     pub fn apply(&mut self, write: &Write) -> Outcome {
-        if kind::BAD.contains(&self.record(write.partition, write.offset).kind) {
+        if self.is_bad(write) {
             return Outcome::Bad(RecordError::new(Stage::Sink, "unmappable").into());
         }
         let held = self.documents.get(&write.id).and_then(|(version, _)| *version);
