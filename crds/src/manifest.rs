@@ -35,22 +35,36 @@ impl fmt::Display for Problem {
 /// Holds the schema, which takes milliseconds to build and over a megabyte to keep.
 pub struct Reader {
     schema: Value,
+    further: Option<Box<FurtherCheck>>,
 }
+
+/// Gives the field to blame, below `spec`, and what is wrong there.
+type FurtherCheck = dyn Fn(&KafkaConnectorSpec) -> Result<(), (String, String)> + Send + Sync;
 
 impl Default for Reader {
     fn default() -> Self {
-        Self { schema: schema::of_resource() }
+        Self { schema: schema::of_resource(), further: None }
     }
 }
 
 impl Reader {
+    /// Adds a check that needs more than this crate has, for specs that pass all the others.
+    pub fn with(self, check: Box<FurtherCheck>) -> Self {
+        Self { further: Some(check), ..self }
+    }
+
+    fn check_further(&self, connector: KafkaConnector) -> Result<KafkaConnector, Vec<Fault>> {
+        let verdict = self.further.as_ref().map_or(Ok(()), |check| check(&connector.spec));
+        verdict.map(|()| connector).map_err(|(field, message)| vec![fault(&format!("spec.{field}"), message)])
+    }
+
     /// The connectors among the documents of `text`. Documents of other kinds are passed over.
     pub fn parse(&self, text: &str) -> Result<Vec<KafkaConnector>, Vec<Problem>> {
         let mut connectors = Vec::new();
         let mut problems = Vec::new();
         for document in Tree::parse_all(text).map_err(|problem| vec![problem])? {
             for resource in document.resources().into_iter().filter(|resource| is_meant_for_us(&resource.to_json())) {
-                match connector(resource.to_json(), &self.schema) {
+                match connector(resource.to_json(), &self.schema).and_then(|it| self.check_further(it)) {
                     Ok(connector) => connectors.push(connector),
                     Err(faults) => problems.extend(faults.into_iter().map(|(path, message)| Problem {
                         line: resource.line_of(&path),

@@ -62,10 +62,26 @@ pub enum Action {
     Debezium(Debezium),
     /// Makes a document of each piece of a long text.
     Chunk(Chunk),
+    /// A jq filter. No output drops the record, and several make several documents. It sees `$key`,
+    /// `$headers`, `$topic`, `$partition`, `$offset` and `$timestamp`.
+    Jq(JqFilter),
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 pub struct Empty {}
+
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(transparent)]
+pub struct JqFilter(#[schemars(length(min = 1, max = 16384))] pub String);
+
+impl JqFilter {
+    /// Those that its text names. The others are not worked out.
+    pub fn variables(&self) -> Vec<Place> {
+        let all =
+            [Place::Key(Vec::new()), Place::Headers, Place::Topic, Place::Partition, Place::Offset, Place::Timestamp];
+        all.into_iter().filter(|place| self.0.contains(&place.to_string())).collect()
+    }
+}
 
 /// Any JSON value.
 #[derive(Clone, Debug, Deserialize, Serialize)]

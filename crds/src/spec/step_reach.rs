@@ -62,6 +62,7 @@ impl Action {
             Self::Extract(extract) => {
                 Reach::new(places([&extract.field]), vec![extract.to.as_deref().cloned().unwrap_or(WHOLE_VALUE)])
             }
+            Self::Jq(filter) => Reach::new([vec![WHOLE_VALUE], filter.variables()].concat(), vec![WHOLE_VALUE]),
             Self::Keep(_) | Self::Flatten(_) | Self::Debezium(_) | Self::Chunk(_) => Reach::in_place(vec![WHOLE_VALUE]),
         }
     }

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use weirgate_crds::{KafkaConnector, manifest};
+use weirgate_transform::check_steps;
 
 use crate::Failure;
 
@@ -12,7 +13,8 @@ const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 
 /// Each connector with its file, or every problem in any of them.
 pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> {
-    let reader = manifest::Reader::default();
+    let reader =
+        manifest::Reader::default().with(Box::new(|spec| check_steps(spec).map_err(|bad| (bad.field, bad.message))));
     let mut connectors = Vec::new();
     let mut problems = Vec::new();
     for path in paths {
@@ -34,6 +36,18 @@ pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> 
         problems.push(format!("{}: no KafkaConnector found; {advice}", names.join(", ")));
     }
     if problems.is_empty() { Ok(connectors) } else { Err(Failure::BadInput(problems)) }
+}
+
+pub fn the_one_connector(paths: &[PathBuf]) -> Result<(&Path, KafkaConnector), Failure> {
+    <[_; 1]>::try_from(load(paths)?).map(|[only]| only).map_err(|all| {
+        let names = all.iter().map(|(file, connector)| {
+            format!("{} in {}", connector.metadata.name.as_deref().unwrap_or_default(), file.display())
+        });
+        Failure::BadInput(vec![format!(
+            "this takes one KafkaConnector, and got {}; give each by itself",
+            names.collect::<Vec<_>>().join(", ")
+        )])
+    })
 }
 
 fn read(path: &Path) -> io::Result<String> {

@@ -8,6 +8,7 @@ mod parts;
 mod progress;
 mod run;
 mod serve;
+mod trial;
 
 use std::fmt;
 use std::process::ExitCode;
@@ -31,6 +32,13 @@ enum Command {
     /// Validates KafkaConnectors offline or, with --connect, against their servers too
     #[command(after_help = "Example:\n  weirgate check connectors/*.yaml")]
     Check(check::Arguments),
+    /// Shows what sample records become. Writes and commits nothing
+    #[command(
+        after_help = "Example:\n  echo '{\"level\":\"info\"}' | weirgate try examples/logs-to-elasticsearch.yaml"
+    )]
+    Try(trial::Arguments),
+    #[command(name = weirgate_transform::JQ_WORKER_COMMAND, hide = true)]
+    JqWorker { memory: usize },
 }
 
 enum Failure {
@@ -60,6 +68,10 @@ pub fn main() -> ExitCode {
     let result = runtime.block_on(async {
         match command {
             Command::Run(arguments) => run::run(arguments).await,
+            Command::Try(arguments) => trial::try_out(arguments).await,
+            Command::JqWorker { memory } => {
+                weirgate_transform::serve_jq(memory).map_err(|error| Failure::Other(error.to_string()))
+            }
             Command::Check(arguments) => check::check(arguments).await,
         }
     });

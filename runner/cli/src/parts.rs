@@ -11,8 +11,8 @@ use weirgate_connectors::{Destination, SchemaSources};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Source;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
-use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Reader, Schemas, Sink, SourceOptions};
-use weirgate_transform::Formats;
+use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Reader, Schemas, Sink, SourceOptions, Transform};
+use weirgate_transform::{Formats, Pipeline};
 
 use crate::Failure;
 
@@ -56,6 +56,11 @@ impl Parts {
 
     pub fn formats(&self) -> Formats {
         Formats::new(&self.spec, self.schemas.clone())
+    }
+
+    pub fn transform(&self) -> Result<Box<dyn Transform>, Failure> {
+        let pipeline = Pipeline::new(&self.spec, self.formats(), self.memory);
+        Ok(Box::new(pipeline.map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?))
     }
 
     /// Tries every server and credential, and returns what is wrong.

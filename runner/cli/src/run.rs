@@ -7,13 +7,12 @@ use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
+use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::report::{Outcome, Phase, Reason, Stall};
 use weirgate_crds::spec::State;
 use weirgate_crds::syntax::Interval;
-use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
 use weirgate_engine::delivery::{Delivery, Order, Settings};
 use weirgate_engine::{Ending, Intake, MemoryPlan, Monitor, Part, SourceOptions, deliver};
-use weirgate_transform::Pipeline;
 
 use crate::logs::{self, LogFormat};
 use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
@@ -62,7 +61,7 @@ fn memory_size(text: &str) -> Result<usize, &'static str> {
 }
 
 pub async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (file, connector) = the_one_connector(&arguments.files)?;
+    let (file, connector) = files::the_one_connector(&arguments.files)?;
     let spec = &connector.spec;
     let memory = MemoryPlan::for_limit(arguments.memory_limit);
     let parts = Parts::new(file, &connector, SourceOptions { memory, run_id: arguments.run_id.clone() })?;
@@ -107,18 +106,6 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
         write_outcome(path, &parts, &result).await;
     }
     result
-}
-
-fn the_one_connector(paths: &[PathBuf]) -> Result<(&Path, KafkaConnector), Failure> {
-    <[_; 1]>::try_from(files::load(paths)?).map(|[only]| only).map_err(|all| {
-        let names = all.iter().map(|(file, connector)| {
-            format!("{} in {}", connector.metadata.name.as_deref().unwrap_or_default(), file.display())
-        });
-        Failure::BadInput(vec![format!(
-            "run takes one KafkaConnector, and got {}; run each by itself",
-            names.collect::<Vec<_>>().join(", ")
-        )])
-    })
 }
 
 /// Waits for the preflight, delivers, and stops in order when there is a reason to.
@@ -193,8 +180,7 @@ async fn deliver_until_source_ends(
         drain_timeout,
         seed: fastrand::u64(..),
     });
-    let pipeline = Pipeline::new(spec, parts.formats()).map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?;
-    let (intake, events) = Intake::new(Box::new(pipeline), parts.monitor.budget.clone());
+    let (intake, events) = Intake::new(parts.transform()?, parts.monitor.budget.clone());
     let reading = parts.source.start_reading(intake);
     deliver(delivery, events, &*parts.source, &*parts.sink, parts.dead_letters.as_deref(), &parts.monitor).await;
     reading.await.map_err(|error| Failure::Other(format!("the source failed: {error}")))

@@ -9,7 +9,7 @@ use reqwest::{Method, StatusCode};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{ElasticsearchSink, IdFrom, WriteMethod};
 use weirgate_crds::syntax::Template;
-use weirgate_engine::{Attempt, BoxFuture, RecordError, Request, Sink, Stage};
+use weirgate_engine::{Attempt, BoxFuture, Document, RecordError, Request, Sink, Stage};
 
 use crate::http::{Call, HttpClient, Reply};
 use bulk::Bulk;
@@ -107,6 +107,10 @@ impl Sink for Elasticsearch {
 
     fn check(&self) -> BoxFuture<'_, Result<(), Stall>> {
         Box::pin(self.preflight())
+    }
+
+    fn destination(&self, document: Document<'_>) -> Result<String, String> {
+        Bulk::target_of(self, document)
     }
 
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt> {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use tokio::sync::Notify;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec;
-use weirgate_engine::{Attempt, BoxFuture, Outcome, Request, Sink};
+use weirgate_engine::{Attempt, BoxFuture, Document, Outcome, Request, Sink};
 
 pub struct FileSink {
     target: Arc<Target>,
@@ -47,6 +47,10 @@ impl Sink for FileSink {
 
     fn check(&self) -> BoxFuture<'_, Result<(), Stall>> {
         Box::pin(async { self.target.check().map_err(|error| self.stall(&error)) })
+    }
+
+    fn destination(&self, _: Document<'_>) -> Result<String, String> {
+        Ok(self.target.path.display().to_string())
     }
 
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt> {

@@ -13,7 +13,7 @@ use serde_json::Value;
 use url::Url;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{HttpServer, SolrSink};
-use weirgate_engine::{Attempt, BoxFuture, Outcome, RecordError, Request, Sink, Stage};
+use weirgate_engine::{Attempt, BoxFuture, Document, Outcome, RecordError, Request, Sink, Stage};
 
 use crate::http::{Call, HttpClient, Reply};
 use reply::Verdict;
@@ -190,6 +190,10 @@ impl Sink for Solr {
 
     fn check(&self) -> BoxFuture<'_, Result<(), Stall>> {
         Box::pin(self.client.on_any_node(|| self.preflight()))
+    }
+
+    fn destination(&self, document: Document<'_>) -> Result<String, String> {
+        Update::collection_of(self, document)
     }
 
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt> {

@@ -17,13 +17,15 @@ pub struct MemoryPlan {
     pub fetch: usize,
     /// One request to the sink, and the dead letters on their way.
     pub request: usize,
+    /// What a jq filter may use, in a process of its own.
+    pub worker: usize,
 }
 
 impl MemoryPlan {
     pub fn for_limit(limit: usize) -> Self {
         // Past 512 MiB more buffering gains nothing, and the rest is room for large records.
         let limit = limit.clamp(32 * MIB, 512 * MIB);
-        Self { records: limit / 16, prefetch: limit / 32, fetch: limit / 16, request: limit / 128 }
+        Self { records: limit / 16, prefetch: limit / 32, fetch: limit / 16, request: limit / 128, worker: limit / 4 }
     }
 }
 

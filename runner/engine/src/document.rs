@@ -230,6 +230,16 @@ impl Documents {
         }
     }
 
+    /// Each record with its documents, or with the reason why it is bad.
+    pub fn by_record(&self) -> impl Iterator<Item = (Record<'_>, Result<Vec<Document<'_>>, &RecordError>)> {
+        (0..self.batch.len() as u32).map(|record| {
+            let error = self.rejected.iter().find(|(rejected, _)| *rejected == record);
+            let documents =
+                self.indices().filter(|index| self.record_of(*index) == record).map(|index| self.get(index));
+            (self.batch.record(record as usize), error.map_or_else(|| Ok(documents.collect()), |(_, error)| Err(error)))
+        })
+    }
+
     pub fn indices(&self) -> Range<u32> {
         0..self.outputs.entries.len() as u32
     }

@@ -1,10 +1,10 @@
 //! The contract between a source and the command that runs it.
 
 use tokio::task::JoinHandle;
-use weirgate_crds::report::Stall;
+use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Coordinates;
 
-use crate::{BoxFuture, Intake, MemoryPlan, Source};
+use crate::{Batch, BoxFuture, Intake, MemoryPlan, Source};
 
 /// A source from its preflight to its stop.
 pub trait Reader: Source + Send + Sync {
@@ -19,6 +19,12 @@ pub trait Reader: Source + Send + Sync {
 
     /// Where a replay to this time would put each partition.
     fn offsets_at(&self, unix_ms: i64) -> BoxFuture<'_, Result<Vec<Coordinates>, Stall>>;
+
+    /// Up to `count` of the latest records, taken without changing anything.
+    fn sample(&self, _count: usize) -> BoxFuture<'_, Result<Vec<Batch>, Stall>> {
+        let message = "this source cannot be read without running it; give samples on standard input";
+        Box::pin(std::future::ready(Err(Stall::new(Reason::Stalled, message))))
+    }
 
     /// Reads until `stop` or the spec's `until`. It can be started once.
     fn start_reading(&self, intake: Intake) -> JoinHandle<Ending>;

@@ -134,6 +134,17 @@ impl<'a> Record<'a> {
         self.batch.claim.redrive.then(|| self.origin_of_letter()).flatten().unwrap_or_else(|| self.coordinates())
     }
 
+    /// Tells it from every other record that this process reads.
+    pub fn identity(self) -> (crate::ClaimId, i64) {
+        (self.batch.claim.id, self.slot.offset)
+    }
+
+    /// This record, and those after it in its batch.
+    pub fn and_following(self) -> impl Iterator<Item = Self> {
+        let Self { batch, slot } = self;
+        batch.slots[batch.slots.element_offset(slot).unwrap_or_default()..].iter().map(move |slot| Self { batch, slot })
+    }
+
     fn origin_of_letter(self) -> Option<Origin<'a>> {
         let text = |name: &str| str::from_utf8(self.headers().find(|header| header.0 == name.as_bytes())?.1?).ok();
         Some(Origin {

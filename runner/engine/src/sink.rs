@@ -43,6 +43,11 @@ pub trait Sink {
     /// Documents with the same id must take effect in the request's order.
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt>;
 
+    /// Where a document would go, for `weirgate try`, or why it cannot go there.
+    fn destination(&self, document: Document<'_>) -> Result<String, String> {
+        Ok(document.route().unwrap_or("the sink").to_owned())
+    }
+
     /// Resolves if no write can ever succeed again, as when the reader of standard output has left.
     fn gone(&self) -> BoxFuture<'_, ()> {
         Box::pin(std::future::pending())

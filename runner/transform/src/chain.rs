@@ -3,16 +3,15 @@
 use std::collections::VecDeque;
 use std::fmt;
 
-use weirgate_crds::KafkaConnectorSpec;
-use weirgate_crds::spec::{self, Action};
-use weirgate_crds::syntax::{Piece, Place};
-use weirgate_engine::{Record, Setback};
+use weirgate_crds::syntax::Place;
+use weirgate_crds::{KafkaConnectorSpec, spec};
+use weirgate_engine::{MemoryPlan, Record, Setback};
 
-use crate::Draft;
-use crate::condition::Condition;
+use crate::condition::Gate;
 use crate::format::Formats;
-use crate::steps::{self, Flow, Step, fault};
-use crate::tree::{MOST_GROWTH, too_large, utf8};
+use crate::job::Job;
+use crate::steps::{self, Flow, Work};
+use crate::tree::utf8;
 
 /// A step whose settings cannot work.
 #[derive(Debug)]
@@ -38,131 +37,119 @@ pub struct Chain {
 struct Link {
     /// Its place in the spec.
     label: String,
-    when: Option<Condition>,
-    step: Box<dyn Step>,
-    /// It finds a document's key or route by what a tombstone lacks.
-    misleads_tombstones: bool,
-}
-
-/// One record on its way through the steps.
-#[derive(Default)]
-pub struct Job {
-    /// The position of the step that `drafts` wait for.
-    pub step: usize,
-    pub drafts: VecDeque<Box<Draft>>,
-    /// Those that have passed that step.
-    passed: VecDeque<Box<Draft>>,
-    /// What splits have added.
-    grown: usize,
-    /// Used again, for its buffers.
-    pub spare: Option<Box<Draft>>,
+    gate: Gate,
+    work: Work,
 }
 
 impl Chain {
-    pub fn new(spec: &KafkaConnectorSpec) -> Result<Self, BadStep> {
-        let links: Vec<_> = spec.steps.iter().enumerate().map(Link::new).collect::<Result<_, _>>()?;
+    pub fn new(spec: &KafkaConnectorSpec, memory: MemoryPlan) -> Result<Self, BadStep> {
+        let links = spec.steps.iter().enumerate().map(|(position, step)| Link::new(position, step, memory));
+        let links: Vec<_> = links.collect::<Result<_, _>>()?;
         Ok(Self {
             touches_key: spec.steps.iter().any(|step| step.reach().touches(&Place::Key(Vec::new()))),
-            wants_tombstones: spec.deletes_on_tombstone() || links.iter().any(|link| link.step.fills_tombstones()),
+            wants_tombstones: spec.deletes_on_tombstone() || links.iter().any(Link::fills_tombstones),
             links,
         })
     }
 
     /// Decodes `record` as the job's only draft.
     pub fn start(&self, job: &mut Job, record: Record<'_>, formats: &mut Formats) -> Result<(), Setback> {
-        job.clear();
+        job.begin(record);
         let value = formats.values.decode(record, &[])?.and_then(|(body, _)| match body {
             weirgate_engine::Body::Json(json) => Some(json),
             _ => record.value(),
         });
         if value.is_some() || self.wants_tombstones {
             let key = if self.touches_key { formats.keys.decode(record)? } else { None };
-            let mut draft = job.spare.take().unwrap_or_default();
-            draft.reset(value.map(utf8).transpose()?, key);
-            job.drafts.push_back(draft);
+            job.add_draft(value.map(utf8).transpose()?, key);
         }
         Ok(())
     }
 
-    /// Runs the steps that are left. The job's drafts are then its results.
-    pub fn advance(&mut self, job: &mut Job, record: Record<'_>) -> Result<(), Setback> {
-        while let Some(link) = self.links.get_mut(job.step) {
-            while let Some(mut draft) = job.drafts.pop_front() {
-                let flow = match link.takes(&mut draft, record) {
-                    _ if draft.is_tombstone() && !self.wants_tombstones => Ok(Flow::Drop),
-                    Ok(true) => link.step.apply(&mut draft, record),
-                    other => other.map(|_| Flow::Keep),
-                };
-                flow.and_then(|flow| job.pass(draft, flow, record)).map_err(|setback| link.blame(setback))?;
+    /// Runs steps until the job is done or gets to a jq filter.
+    pub fn advance(&mut self, job: &mut Job, record: Record<'_>) {
+        while job.setback.is_none()
+            && let Some(Link { gate, work, label }) = self.links.get_mut(job.step)
+        {
+            match work {
+                _ if job.drafts.is_empty() => job.next_step(),
+                Work::Jq(_) => return,
+                Work::Here(step) => {
+                    let passed = job.pass(record, |draft| match draft.is_tombstone() && !self.wants_tombstones {
+                        true => Ok(Flow::Drop),
+                        false if gate.admits(draft, record)? => step.apply(draft, record),
+                        false => Ok(Flow::Keep),
+                    });
+                    if let Err(setback) = passed {
+                        job.setback = Some(blame(label, setback));
+                    }
+                }
             }
-            std::mem::swap(&mut job.drafts, &mut job.passed);
-            job.step += 1;
+        }
+    }
+
+    /// It has a setback, or its drafts are its results.
+    pub fn is_done(&self, job: &Job) -> bool {
+        job.setback.is_some() || job.step == self.links.len()
+    }
+
+    /// Adds the job's drafts to its filter's next request, and tells `note` of each whether it was
+    /// added or passes the filter by. False once the request is full.
+    pub fn ask_jq(&mut self, job: &mut Job, record: Record<'_>, mut note: impl FnMut(bool)) -> bool {
+        let Some(Link { gate, work: Work::Jq(jq), label }) = self.links.get_mut(job.step) else { return true };
+        for draft in &mut job.drafts {
+            if jq.is_full() || job.setback.is_some() {
+                break;
+            }
+            let admitted = if draft.is_tombstone() { Ok(false) } else { gate.admits(draft, record) };
+            let asked = admitted.and_then(|admitted| admitted.then(|| jq.ask(draft, record)).transpose());
+            match asked {
+                Ok(asked) => note(asked.is_some()),
+                Err(error) => job.setback = Some(blame(label, error.into())),
+            }
+        }
+        !jq.is_full()
+    }
+
+    /// Sends the request, and gives each answer to its job. `turns` is what `ask_jq` noted.
+    pub fn hear_jq(
+        &mut self,
+        step: usize,
+        jobs: &mut VecDeque<Job>,
+        turns: Vec<(usize, Record<'_>, bool)>,
+    ) -> Result<(), Setback> {
+        let Link { work: Work::Jq(jq), label, .. } = &mut self.links[step] else { return Ok(()) };
+        let mut answers = jq.answers()?;
+        for (position, record, was_asked) in turns {
+            let answer = if was_asked { answers.next() } else { None };
+            if was_asked && answer.is_none() {
+                break;
+            }
+            let job = &mut jobs[position];
+            if job.setback.is_none() {
+                let passed = job.pass(record, |draft| Ok(answer.map_or(Ok(Flow::Keep), |it| it.apply(draft))?));
+                job.setback = passed.err().map(|setback| blame(label, setback));
+            }
         }
         Ok(())
     }
 }
 
 impl Link {
-    fn new((position, step): (usize, &spec::Step)) -> Result<Self, BadStep> {
+    fn new(position: usize, step: &spec::Step, memory: MemoryPlan) -> Result<Self, BadStep> {
         let label = format!("steps.{position}.{}", step.action.name());
-        let reach = step.action.reach();
-        let is_dated =
-            matches!(&step.action, Action::Route(text) if text.pieces().iter().any(|it| matches!(it, Piece::Date(_))));
-        Ok(Self {
-            step: steps::build(&step.action).map_err(|message| BadStep { field: label.clone(), message })?,
-            when: step.when.as_deref().map(Condition::new),
-            misleads_tombstones: is_dated
-                || reach.reads.iter().any(Place::is_in_value)
-                    && reach.writes.iter().any(|place| matches!(place, Place::Key(_) | Place::Route)),
-            label,
-        })
+        let work = steps::build(&step.action, memory).map_err(|message| BadStep { field: label.clone(), message })?;
+        Ok(Self { label, gate: Gate::new(step), work })
     }
 
-    fn takes(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<bool, Setback> {
-        let holds = self.when.as_mut().map_or(Ok(Some(true)), |when| when.holds(draft, record))?;
-        if self.misleads_tombstones && draft.is_tombstone() && holds != Some(false) {
-            let summary = "a tombstone has neither its document's fields nor its date, so it cannot find it; \
-                           drop tombstones first, or add `tombstone: false` to the step's when";
-            return Err(fault(summary).into());
-        }
-        Ok(holds == Some(true))
-    }
-
-    fn blame(&self, mut setback: Setback) -> Setback {
-        if let Setback::Bad(error) = &mut setback {
-            error.summary = format!("{}: {}", self.label, error.summary);
-        }
-        setback
+    fn fills_tombstones(&self) -> bool {
+        matches!(&self.work, Work::Here(step) if step.fills_tombstones())
     }
 }
 
-impl Job {
-    fn clear(&mut self) {
-        self.drafts.clear();
-        self.passed.clear();
-        (self.step, self.grown) = (0, 0);
+fn blame(label: &str, mut setback: Setback) -> Setback {
+    if let Setback::Bad(error) = &mut setback {
+        error.summary = format!("{label}: {}", error.summary);
     }
-
-    fn pass(&mut self, draft: Box<Draft>, flow: Flow, record: Record<'_>) -> Result<(), Setback> {
-        match flow {
-            Flow::Keep => self.passed.push_back(draft),
-            Flow::Drop => self.recycle(draft),
-            Flow::Split(children) => {
-                self.grown += children.iter().map(Draft::memory).sum::<usize>();
-                self.grown = self.grown.saturating_sub(draft.memory());
-                if self.grown > record.value().map_or(0, <[u8]>::len) + MOST_GROWTH {
-                    return Err(too_large().into());
-                }
-                self.passed.extend(children.into_iter().map(Box::new));
-                self.recycle(draft);
-            }
-        }
-        Ok(())
-    }
-
-    /// One large record must not keep its memory for ever.
-    pub fn recycle(&mut self, draft: Box<Draft>) {
-        const MOST_KEPT_BYTES: usize = 32 * 1024;
-        self.spare = Some(draft).filter(|draft| draft.memory() <= MOST_KEPT_BYTES);
-    }
+    setback
 }

@@ -1,14 +1,45 @@
 //! A step's `when`.
 
-use weirgate_crds::spec::{Clause, Constant, Test, When};
-use weirgate_crds::syntax::{Parsed, Pattern, Place, TopicPattern};
+use weirgate_crds::spec::{Action, Clause, Constant, Step, Test, When};
+use weirgate_crds::syntax::{Parsed, Pattern, Piece, Place, TopicPattern};
 use weirgate_engine::{Record, RecordError, json};
 
 use crate::Draft;
-use crate::steps::cast::Decimal;
+use crate::decimal::Decimal;
+use crate::steps::fault;
 use crate::tree::{NodeId, Tree, Visited};
 
-pub enum Condition {
+/// Decides which drafts a step is applied to.
+pub struct Gate {
+    when: Option<Condition>,
+    /// The step finds a document's key or route by what a tombstone lacks.
+    misleads_tombstones: bool,
+}
+
+impl Gate {
+    pub fn new(step: &Step) -> Self {
+        let reach = step.action.reach();
+        let is_date = |piece: &Piece| matches!(piece, Piece::Date(_));
+        let is_dated = matches!(&step.action, Action::Route(text) if text.pieces().iter().any(is_date));
+        let addresses = reach.writes.iter().any(|place| matches!(place, Place::Key(_) | Place::Route));
+        let misleads_tombstones = is_dated || (addresses && reach.reads.iter().any(Place::is_in_value));
+        Self { when: step.when.as_deref().map(Condition::new), misleads_tombstones }
+    }
+
+    #[inline]
+    pub fn admits(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<bool, RecordError> {
+        let holds = self.when.as_mut().map_or(Ok(Some(true)), |when| when.holds(draft, record))?;
+        if self.misleads_tombstones && draft.is_tombstone() && holds != Some(false) {
+            return Err(fault(
+                "a tombstone has neither its document's fields nor its date, so it cannot find it; \
+                 drop tombstones first, or add `tombstone: false` to the step's when",
+            ));
+        }
+        Ok(holds == Some(true))
+    }
+}
+
+enum Condition {
     All(Vec<Self>),
     Any(Vec<Self>),
     Not(Box<Self>),
@@ -18,14 +49,14 @@ pub enum Condition {
     Field(Place, Comparison),
 }
 
-pub enum Comparison {
+enum Comparison {
     Exists,
     OneOf(Vec<String>),
     Matches(Pattern),
 }
 
 impl Condition {
-    pub fn new(when: &When) -> Self {
+    fn new(when: &When) -> Self {
         Self::of_clause(&when.clause, when.all.iter().map(|clause| Self::of_clause(clause, Vec::new())).collect())
     }
 
@@ -55,7 +86,7 @@ impl Condition {
 
     /// `None` if it turns on the fields of a tombstone. As with SQL's null, neither that nor its
     /// opposite holds, so that a filter on fields never swallows a delete.
-    pub fn holds(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<Option<bool>, RecordError> {
+    fn holds(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<Option<bool>, RecordError> {
         Ok(match self {
             Self::All(parts) => Self::settled_by(false, parts, draft, record)?,
             Self::Any(parts) => Self::settled_by(true, parts, draft, record)?,

@@ -7,10 +7,10 @@ use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::spec::{Format, IdFrom};
 use weirgate_engine::{Body, Envelope, Outputs, Record, RecordError, Setback, Stage};
 
-use crate::chain::Job;
 use crate::draft::{Draft, as_bytes};
 use crate::format::Keys;
 use crate::id::Ids;
+use crate::job::Job;
 use crate::tree::NodeId;
 
 pub struct Finisher {

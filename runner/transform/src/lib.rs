@@ -2,22 +2,26 @@
 
 mod chain;
 mod condition;
+mod decimal;
 mod draft;
 mod finish;
 pub mod format;
 mod id;
+mod job;
+mod jq;
+mod stepped;
 pub mod steps;
 pub mod tree;
 
 use weirgate_crds::KafkaConnectorSpec;
-use weirgate_engine::{Body, Outputs, Record, Setback, Transform};
+use weirgate_engine::{Body, MemoryPlan, Outputs, Record, Setback, Transform};
 
 pub use chain::BadStep;
-use chain::{Chain, Job};
 pub use draft::Draft;
-use finish::Finisher;
 pub use format::Formats;
 use id::Ids;
+pub use jq::{JQ_WORKER_COMMAND, serve_jq};
+use stepped::Stepped;
 
 pub struct Pipeline {
     formats: Formats,
@@ -28,16 +32,9 @@ pub struct Pipeline {
     stepped: Option<Box<Stepped>>,
 }
 
-struct Stepped {
-    chain: Chain,
-    job: Job,
-    finisher: Finisher,
-}
-
 impl Pipeline {
-    pub fn new(spec: &KafkaConnectorSpec, formats: Formats) -> Result<Self, BadStep> {
-        let stepped = Stepped { chain: Chain::new(spec)?, job: Job::default(), finisher: Finisher::new(spec) };
-        let stepped = (!spec.steps.is_empty()).then(|| Box::new(stepped));
+    pub fn new(spec: &KafkaConnectorSpec, formats: Formats, memory: MemoryPlan) -> Result<Self, BadStep> {
+        let stepped = (!spec.steps.is_empty()).then(|| Stepped::new(spec, memory).map(Box::new)).transpose()?;
         Ok(Self {
             formats,
             ids: Ids::new(&spec.id),
@@ -48,12 +45,9 @@ impl Pipeline {
     }
 }
 
-impl Stepped {
-    fn apply(&mut self, record: Record<'_>, formats: &mut Formats, outputs: &mut Outputs) -> Result<(), Setback> {
-        self.chain.start(&mut self.job, record, formats)?;
-        self.chain.advance(&mut self.job, record)?;
-        self.finisher.finish(&mut self.job, record, &mut formats.keys, outputs)
-    }
+/// Finds what only building the steps shows, such as a fault in a jq filter.
+pub fn check_steps(spec: &KafkaConnectorSpec) -> Result<(), BadStep> {
+    Stepped::new(spec, MemoryPlan::for_limit(0)).map(drop)
 }
 
 impl Transform for Pipeline {

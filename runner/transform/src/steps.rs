@@ -2,7 +2,7 @@
 //!
 //! A step is a file here with a [`Step`], a member of [`Action`] with its reach, and an arm in `build`.
 
-pub(crate) mod cast;
+mod cast;
 mod chunk;
 mod compose;
 mod convert;
@@ -16,9 +16,10 @@ mod text;
 
 use weirgate_crds::spec::Action;
 use weirgate_crds::syntax::Place;
-use weirgate_engine::{Record, RecordError, Setback, Stage};
+use weirgate_engine::{MemoryPlan, Record, RecordError, Setback, Stage};
 
 use crate::Draft;
+use crate::jq::Jq;
 
 /// It runs on the source's thread, so it never waits for a server. It may meet a record twice, and
 /// must then do the same, since a retry has to give the same documents under the same ids.
@@ -44,9 +45,15 @@ pub fn fault(summary: impl Into<String>) -> RecordError {
     RecordError::new(Stage::Step, summary)
 }
 
+pub(crate) enum Work {
+    Here(Box<dyn Step>),
+    Jq(Box<Jq>),
+}
+
 /// An error says what is wrong with the step's settings.
-pub(crate) fn build(action: &Action) -> Result<Box<dyn Step>, String> {
-    Ok(match action.clone() {
+pub(crate) fn build(action: &Action, memory: MemoryPlan) -> Result<Work, String> {
+    Ok(Work::Here(match action.clone() {
+        Action::Jq(filter) => return Ok(Work::Jq(Box::new(Jq::new(&filter, memory.worker)?))),
         Action::Rename(moves) => Box::new(fields::Move::rename(&moves)),
         Action::Copy(moves) => Box::new(fields::Move::copy(&moves)),
         Action::Set(constants) => Box::new(fields::Set::new(&constants)),
@@ -67,5 +74,8 @@ pub(crate) fn build(action: &Action) -> Result<Box<dyn Step>, String> {
         Action::Date(spec) => convert::one(spec.at.clone(), date::Date::new(&spec)),
         Action::Debezium(spec) => Box::new(debezium::Debezium::new(&spec)),
         Action::Chunk(spec) => Box::new(chunk::Chunk::new(&spec)),
-    })
+    }))
 }
+
+#[cfg(test)]
+mod tests;

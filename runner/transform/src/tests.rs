@@ -10,8 +10,12 @@ fn run(formats: &str, id: &str, key: Option<&[u8]>, value: Option<&[u8]>) -> Res
          sink: {{elasticsearch: {{url: 'http://s', index: i}}}}}}}}"
     );
     let spec = &weirgate_crds::manifest::parse(&manifest).unwrap()[0].spec;
-    let mut pipeline =
-        Pipeline::new(spec, Formats::new(spec, std::sync::Arc::new(format::tests::OneSchema::default()))).unwrap();
+    let mut pipeline = Pipeline::new(
+        spec,
+        Formats::new(spec, std::sync::Arc::new(format::tests::OneSchema::default())),
+        MemoryPlan::for_limit(0),
+    )
+    .unwrap();
     let mut builder = BatchBuilder::default();
     builder.push(7, 1_700_000_000_000, key, value, std::iter::empty());
     let batch = builder.finish(Claim { id: ClaimId(1), topic: "t".into(), partition: 2, redrive: false }, 8);

@@ -31,5 +31,6 @@ mod reporting;
 mod security;
 mod solr;
 mod source;
+mod steps;
 mod support;
 mod until;

@@ -11,6 +11,7 @@ use super::{Elasticsearch, Mode};
 /// One longer id would fail the whole request.
 const MAX_ID_BYTES: usize = 512;
 
+#[derive(Default)]
 pub struct Bulk {
     pub body: Vec<u8>,
     /// One for each document: `None` for those in the body, which the reply decides.
@@ -34,18 +35,9 @@ impl Bulk {
     pub fn encode(sink: &Elasticsearch, request: &Request) -> Self {
         let version = request.version.filter(|_| sink.mode == Mode::Index);
         let version = version.map(|version| format!(r#""version":{version},"version_type":"external_gte","#));
-        let mut encoder = Encoder {
-            sink,
-            bulk: Self {
-                body: Vec::with_capacity(request.size() + request.count() * 32),
-                outcomes: Vec::with_capacity(request.count()),
-                targets: BTreeSet::new(),
-            },
-            version: version.unwrap_or_default().into_bytes(),
-            rendered: String::new(),
-            last_target: None,
-            timestamp_key: ["@timestamp".to_owned()],
-        };
+        let mut encoder = Encoder::new(sink, version.unwrap_or_default());
+        encoder.bulk.body.reserve_exact(request.size() + request.count() * 32);
+        encoder.bulk.outcomes.reserve_exact(request.count());
         for document in request.documents() {
             let start = encoder.bulk.body.len();
             let fault = encoder.action(document).and_then(|()| encoder.source(document)).err();
@@ -56,9 +48,27 @@ impl Bulk {
         }
         encoder.bulk
     }
+
+    /// The index that a document would go to.
+    pub fn target_of(sink: &Elasticsearch, document: Document<'_>) -> Result<String, String> {
+        let mut encoder = Encoder::new(sink, String::new());
+        encoder.action(document).and_then(|()| encoder.source(document))?;
+        Ok(encoder.bulk.targets.pop_first().unwrap_or_else(|| sink.fixed_target().unwrap_or_default().to_owned()))
+    }
 }
 
-impl Encoder<'_> {
+impl<'a> Encoder<'a> {
+    fn new(sink: &'a Elasticsearch, version: String) -> Self {
+        Self {
+            sink,
+            bulk: Bulk::default(),
+            version: version.into_bytes(),
+            rendered: String::new(),
+            last_target: None,
+            timestamp_key: ["@timestamp".to_owned()],
+        }
+    }
+
     fn action(&mut self, document: Document<'_>) -> Result<(), String> {
         self.bulk.body.extend_from_slice(match (document.body, self.sink.mode) {
             (None, _) => br#"{"delete":{"#,

@@ -3,7 +3,7 @@
 use reqwest::{Method, StatusCode};
 use weirgate_crds::report::Stall;
 use weirgate_crds::spec::{BodyFormat, HttpMethod, HttpSink};
-use weirgate_engine::{Attempt, BoxFuture, Outcome, RecordError, Request, Sink, Stage};
+use weirgate_engine::{Attempt, BoxFuture, Document, Outcome, RecordError, Request, Sink, Stage};
 
 use super::{Call, HttpClient, Reply};
 
@@ -86,6 +86,11 @@ impl Sink for Endpoint {
 
     fn check(&self) -> BoxFuture<'_, Result<(), Stall>> {
         Box::pin(self.client.on_any_node(|| self.probe()))
+    }
+
+    fn destination(&self, _: Document<'_>) -> Result<String, String> {
+        // Its path and query may hold a token.
+        Ok(self.spec.server.url.0.first().map(|url| url.origin().ascii_serialization()).unwrap_or_default())
     }
 
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt> {

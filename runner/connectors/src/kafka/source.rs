@@ -12,6 +12,7 @@ mod member;
 mod partition;
 mod reader;
 mod replay;
+mod sample;
 mod session;
 mod start;
 mod until;
@@ -23,7 +24,7 @@ use tokio::task::{JoinHandle, spawn_blocking};
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{self, Coordinates, StartFrom, TopicName};
-use weirgate_engine::{BoxFuture, ClaimId, Commit, Ending, Intake, Monitor, Reader, Source, SourceOptions};
+use weirgate_engine::{Batch, BoxFuture, ClaimId, Commit, Ending, Intake, Monitor, Reader, Source, SourceOptions};
 
 use super::client::Connection;
 use super::cluster::Cluster;
@@ -145,6 +146,10 @@ impl Reader for KafkaSource {
             };
             Ok(partitions.into_iter().zip(offsets).map(place).collect())
         }))
+    }
+
+    fn sample(&self, count: usize) -> BoxFuture<'_, Result<Vec<Batch>, Stall>> {
+        Box::pin(self.blocking(move |shared| sample::latest(shared, count)))
     }
 
     fn start_reading(&self, intake: Intake) -> JoinHandle<Ending> {

@@ -50,6 +50,15 @@ impl<'a> Update<'a> {
         usual.into_iter().chain(others).map(|(collection, entries)| Self { collection, entries }).collect()
     }
 
+    /// The collection that a document would go to.
+    pub fn collection_of(sink: &Solr, document: Document<'_>) -> Result<String, String> {
+        let mut name = document.route().unwrap_or_default().to_owned();
+        if document.route().is_none() {
+            template::render(&sink.spec.collection.0, document, &mut name)?;
+        }
+        collection_name_fault(&name).map_or(Ok(name), |fault| Err(format!("it names no collection: {fault}")))
+    }
+
     pub fn places(&self) -> impl Iterator<Item = usize> {
         self.entries.iter().map(|entry| entry.place)
     }

@@ -7,9 +7,9 @@ use weirgate_crds::spec;
 use weirgate_crds::syntax::DateFormat;
 use weirgate_engine::{RecordError, json};
 
-use super::cast::Decimal;
 use super::convert::{Convert, text};
 use super::fault;
+use crate::decimal::Decimal;
 
 pub struct Date {
     from: Vec<DateFormat>,

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command};
 use std::sync::OnceLock;
 use std::time::Duration;
 
@@ -26,15 +26,21 @@ pub struct Runner {
 impl Runner {
     /// Runs `weirgate ARGUMENTS connector.yaml`, where that file holds `manifest`.
     pub fn spawn(manifest: &str, arguments: &[&str], variables: &[(&str, &str)]) -> Self {
+        Self::spawn_fed(manifest, arguments, variables, "")
+    }
+
+    /// The same, with `input` on its standard input.
+    pub fn spawn_fed(manifest: &str, arguments: &[&str], variables: &[(&str, &str)], input: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("weirgate-runner-").tempdir().unwrap();
         fs::write(folder.path().join(MANIFEST_FILE), manifest).unwrap();
+        fs::write(folder.path().join("stdin"), input).unwrap();
         let process = Command::new(stack_variable("WEIRGATE_BIN"))
             .args(arguments)
             .arg(MANIFEST_FILE)
             .env_clear()
             .envs(variables.iter().copied())
             .current_dir(&folder)
-            .stdin(Stdio::null())
+            .stdin(File::open(folder.path().join("stdin")).unwrap())
             .stdout(File::create(folder.path().join("stdout")).unwrap())
             .stderr(File::create(folder.path().join("stderr")).unwrap())
             .spawn()

@@ -1,0 +1,178 @@
+//! Compiles and runs a filter with jaq.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use jaq_core::compile::Undefined;
+use jaq_core::data::JustLut;
+use jaq_core::load::{self, Arena, File, Loader};
+use jaq_core::{Compiler, Ctx, Vars, native};
+use jaq_json::{Rc, Val};
+use weirgate_crds::spec::JqFilter;
+use weirgate_engine::RecordError;
+
+use super::frame;
+use super::values::Values;
+use crate::steps::fault;
+use crate::tree::{MOST_GROWTH, too_large};
+
+/// They would show the pod's secrets, end the process or log records.
+const WITHHELD: [&str; 7] = ["env", "halt", "halt_error", "debug", "debug_empty", "stderr", "stderr_empty"];
+
+/// jaq's own move an object's last field into the gap.
+const DELETES_IN_ORDER: &str = "def delpaths($paths): without_paths($paths); def del(f): delpaths([path(f)]);";
+
+/// What the runner needs for an output besides its text.
+const OUTPUT_OVERHEAD: usize = 256;
+const MOST_DETAIL_BYTES: usize = 400;
+
+pub struct Filter(jaq_core::Filter<JustLut<Val>>);
+
+/// Compiles it on a stack that the longest filter cannot overflow. Only what is used takes memory.
+pub fn check(spec: &JqFilter) -> Result<(), String> {
+    std::thread::scope(|scope| {
+        let compiling =
+            std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, || Filter::compile(spec).map(drop));
+        compiling.map_err(|error| error.to_string())?.join().unwrap_or_else(|_| Err("jaq cannot compile it".into()))
+    })
+}
+
+impl Filter {
+    pub fn compile(spec: &JqFilter) -> Result<Self, String> {
+        let code = spec.0.as_str();
+        let ours = load::parse(DELETES_IN_ORDER, |parser| parser.defs()).into_iter().flatten();
+        let definitions = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(ours);
+        let arena = Arena::default();
+        let modules = Loader::new(definitions.filter(|it| !WITHHELD.contains(&it.name)))
+            .load(&arena, File { code, path: () })
+            .map_err(|errors| errors.first().map(|(_, error)| describe_syntax(code, error)).unwrap_or_default())?;
+        let without_paths = native::run::<JustLut<Val>>(("without_paths", native::v(1), |arguments| {
+            native::unary(arguments, |value, paths| Ok(without_paths(value, items(&paths).iter().map(items).collect())))
+        }));
+        let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()).chain([without_paths]);
+        let variables: Vec<_> = spec.variables().iter().map(ToString::to_string).collect();
+        let compiled = Compiler::default()
+            .with_funs(functions.filter(|(name, ..)| !WITHHELD.contains(name)))
+            .with_global_vars(variables.iter().map(String::as_str))
+            .compile(modules);
+        compiled.map(Self).map_err(|errors| {
+            let mut undefined = errors.iter().flat_map(|(_, undefined)| undefined);
+            undefined.next().map(|(name, kind)| describe_undefined(code, name, kind)).unwrap_or_default()
+        })
+    }
+
+    /// Appends a frame for each output. `value` and `variables` are valid JSON within `request`.
+    pub fn run<'a>(
+        &self,
+        request: &Bytes,
+        value: &[u8],
+        variables: impl Iterator<Item = &'a [u8]>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), RecordError> {
+        let mut values = Values::new(request);
+        let variables = Vars::new(variables.map(|json| values.read(json)));
+        let mut room = out.len() + value.len() + MOST_GROWTH;
+        for output in self.0.id.run((Ctx::<JustLut<Val>>::new(&self.0.lut, variables), values.read(value))) {
+            let output = output.map_err(|exception| describe_failure(exception.get_err().ok()))?;
+            room = room.saturating_sub(OUTPUT_OVERHEAD);
+            frame::push_with(out, |out| values.write(&output, out, room))?;
+            if out.len() > room {
+                return Err(too_large());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn items(list: &Val) -> &[Val] {
+    if let Val::Arr(items) = list { items } else { &[] }
+}
+
+fn without_paths(mut value: Val, paths: Vec<&[Val]>) -> Val {
+    let length = if let Val::Arr(items) = &value { Some(items.len() as isize) } else { None };
+    let mut below: BTreeMap<Val, Vec<&[Val]>> = BTreeMap::new();
+    for path in paths {
+        let Some((key, rest)) = path.split_first() else { return Val::Null };
+        match length {
+            Some(length) => positions(key, length).for_each(|at| below.entry(at.into()).or_default().push(rest)),
+            None => below.entry(key.clone()).or_default().push(rest),
+        }
+    }
+    let mut stays = |key: &Val, child: &mut Val| match below.remove(key) {
+        Some(paths) if paths.iter().any(|path| path.is_empty()) => false,
+        Some(paths) => {
+            *child = without_paths(std::mem::take(child), paths);
+            true
+        }
+        None => true,
+    };
+    match &mut value {
+        Val::Obj(members) => Rc::make_mut(members).retain(stays),
+        Val::Arr(items) => {
+            let mut positions = 0_isize..;
+            Rc::make_mut(items).retain_mut(|item| positions.next().is_some_and(|at| stays(&at.into(), item)));
+        }
+        _ => {}
+    }
+    value
+}
+
+/// Those that an index or a slice names in a list.
+fn positions(key: &Val, length: isize) -> std::ops::Range<isize> {
+    let position = |index: &Val| jaq_std::ValT::as_isize(index).map(|at| if at < 0 { at + length } else { at });
+    let (start, end) = match key {
+        Val::Obj(slice) => {
+            let bound = |name: &'static str| slice.get(&Val::utf8_str(name)).and_then(position);
+            (bound("start").unwrap_or(0), bound("end").unwrap_or(length))
+        }
+        index => position(index).map_or((0, 0), |at| (at, at.saturating_add(1))),
+    };
+    start.max(0)..end.min(length)
+}
+
+/// jaq's words quote the record, so they go only to the dead letter.
+fn describe_failure(error: Option<jaq_json::Error>) -> RecordError {
+    let mut detail = error.map(|error| error.to_string()).unwrap_or_default();
+    detail.truncate(detail.floor_char_boundary(MOST_DETAIL_BYTES));
+    let causes = [
+        (
+            "cannot calculate",
+            "the filter calculates with a value of the wrong type, such as the null of a missing field",
+        ),
+        ("cannot index", "the filter looks into a value of the wrong type"),
+        ("cannot use", "the filter meets a value of the wrong type, such as the null of a missing field"),
+    ];
+    let cause = causes.iter().find(|(start, _)| detail.starts_with(start)).map_or("the filter fails", |it| it.1);
+    RecordError { detail: Some(detail), ..fault(format!("{cause}; `weirgate try` shows jq's own message")) }
+}
+
+fn describe_syntax(code: &str, error: &load::Error<&str>) -> String {
+    let expected = match error {
+        load::Error::Io(_) => None,
+        load::Error::Lex(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
+        load::Error::Parse(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
+    };
+    expected.map_or("a filter cannot import modules; define its functions in it".to_owned(), |(expected, found)| {
+        format!("expected {expected} {}", position(code, found))
+    })
+}
+
+fn describe_undefined(code: &str, name: &str, kind: &Undefined) -> String {
+    let at = position(code, name);
+    match kind {
+        _ if WITHHELD.contains(&name) || name == "$ENV" => format!("`{name}` {at} is not available in a step"),
+        Undefined::Var => {
+            format!("`{name}` {at} is unknown; there are $key, $headers, $topic, $partition, $offset and $timestamp")
+        }
+        Undefined::Filter(arguments) => format!("jaq has no function `{name}/{arguments}`, {at}"),
+        other => format!("the {} `{name}` {at} is not defined", other.as_str()),
+    }
+}
+
+/// Where `part`, a slice of `code`, begins.
+fn position(code: &str, part: &str) -> String {
+    let offset = part.as_ptr().addr().checked_sub(code.as_ptr().addr()).filter(|offset| *offset < code.len());
+    let Some(before) = offset.and_then(|offset| code.get(..offset)) else { return "at the end of the filter".into() };
+    let column = before.chars().rev().take_while(|letter| *letter != '\n').count() + 1;
+    format!("at line {} column {column} of the filter", before.matches('\n').count() + 1)
+}
