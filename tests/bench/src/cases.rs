@@ -135,6 +135,8 @@ const FEATURES: &[Case] = &[
         "0.9x",
     ),
     against_plain("http", "JSON lines over HTTP", Work { sink: r#"http: {url: "{url}/lines"}"#, ..PLAIN }, "0.9x"),
+    against_plain("steps", "Three declarative steps", Work { spec: THREE_STEPS, ..PLAIN }, "0.5x"),
+    against_plain("jq", "A small jq filter", Work { spec: SMALL_FILTER, ..PLAIN }, "0.2x"),
     Case {
         name: "exactly-once",
         title: "Kafka to Kafka, exactly once",
@@ -143,6 +145,9 @@ const FEATURES: &[Case] = &[
         goal: "0.85x",
     },
 ];
+
+const THREE_STEPS: &str = "steps: [{rename: {host: hostname}}, {remove: [client_ip]}, {set: {http.version: 2}}]";
+const SMALL_FILTER: &str = "steps: [{jq: '.seconds = .duration_ms / 1000 | .failed = (.http.status >= 500)'}]";
 
 const fn against_plain(name: &'static str, title: &'static str, work: Work, goal: &'static str) -> Case {
     Case { name, title, work, peer: Some(PLAIN), goal }

@@ -92,3 +92,33 @@ fn a_dead_letter_is_the_record_before_any_step() {
     let skipping = json!({"onRecordError": {"action": "skip"}, "source": {"kafka": {"groupId": unique("group")}}});
     assert_eq!(connector.with(skipping).catch_up().documents(), [r#"{"b":1,"trace":"t"}"#]);
 }
+
+#[test]
+fn a_kafka_sink_gets_new_keys_headers_and_routes_and_the_bytes_that_no_step_changed() {
+    let (topic, copy, routed) = (Topic::new(1), Topic::new(1), Topic::new(1));
+    let (spaced, changed) = (" {\n\"id\": 5 }", r#"{"id":{"a":1},"x":0}"#);
+    let with_headers = |record: Record| record.header("old", Some(b"1")).header("kept", Some(b"\xff"));
+    topic.produce([Record::new(spaced), Record::new(changed), Record::tombstone("k")].map(with_headers));
+    let steps = json!([
+        {"copy": {"id": "$key"}, "when": {"tombstone": false}},
+        {"rename": {"$headers.old": "$headers.new"}},
+        {"set": {"$timestamp": 99}},
+        {"remove": ["x"]},
+        {"route": routed.name, "when": {"tombstone": true}},
+    ]);
+    Connector::new(&topic, copy.sink()).with(json!({"steps": steps})).catch_up();
+    let text = |bytes: &Option<Vec<u8>>| bytes.clone().map(|bytes| String::from_utf8(bytes).unwrap());
+    let show =
+        |topic: &Topic| json!(topic.read().iter().map(|it| [text(&it.key), text(&it.value)]).collect::<Vec<_>>());
+    assert_eq!(show(&copy), json!([["5", spaced], [r#"{"a":1}"#, r#"{"id":{"a":1}}"#]]));
+    assert_eq!(show(&routed), json!([["k", null]]));
+    let first = copy.read().remove(0);
+    assert_eq!(first.headers, [("kept".to_owned(), Some(vec![0xff])), ("new".to_owned(), Some(b"1".to_vec()))]);
+    assert_eq!(first.timestamp, 99);
+
+    let (binary, copy) = (Topic::new(1), Topic::new(1));
+    binary.produce([Record::new(*b"\xff\0")]);
+    let spec = json!({"steps": [{"set": {"$key": "k"}}], "source": {"kafka": {"valueFormat": "bytes"}}});
+    Connector::new(&binary, copy.sink()).with(spec).catch_up();
+    assert_eq!(copy.read()[0].value.as_deref(), Some(&b"\xff\0"[..]));
+}

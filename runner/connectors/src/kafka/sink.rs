@@ -75,7 +75,8 @@ impl KafkaSink {
 
     async fn attempt(&self, request: &Request) -> Result<Vec<Outcome>, Stall> {
         let mut targets = Targets::default();
-        let mut places: Vec<_> = request.documents().map(|document| targets.add(&self.topic, document)).collect();
+        let mut places: Vec<_> =
+            request.documents().map(|document| targets.add(&self.topic, document).map_err(bad)).collect();
         let fill = |parcel: &mut Parcel<'_>| {
             for (document, place) in request.documents().zip(&mut places) {
                 let Ok(topic) = *place else { continue };
@@ -133,12 +134,12 @@ impl KafkaSink {
 
 impl Targets {
     /// Returns the position of the document's topic.
-    fn add(&mut self, template: &Template, document: Document<'_>) -> Result<usize, Outcome> {
+    fn add(&mut self, template: &Template, document: Document<'_>) -> Result<usize, String> {
         let name = match document.route().or(template.as_fixed()) {
             Some(name) => name,
             None => {
                 let rendered = template::render(template, document, &mut self.rendered);
-                rendered.map_err(|fault| bad(format!("no topic name: {fault}")))?;
+                rendered.map_err(|fault| format!("no topic name: {fault}"))?;
                 &self.rendered
             }
         };
@@ -146,7 +147,7 @@ impl Targets {
         let position = match known {
             Some(position) => position,
             None => {
-                topic_name_fault(name).map_or(Ok(()), |fault| Err(bad(format!("no valid topic name: {fault}"))))?;
+                topic_name_fault(name).map_or(Ok(()), |fault| Err(format!("no valid topic name: {fault}")))?;
                 self.positions.insert(name.to_owned(), self.names.len());
                 self.names.push(name.to_owned());
                 self.names.len() - 1
@@ -215,6 +216,11 @@ impl Sink for KafkaSink {
                 ))
             })
         })
+    }
+
+    fn destination(&self, document: Document<'_>) -> Result<String, String> {
+        let mut targets = Targets::default();
+        targets.add(&self.topic, document).map(|position| targets.names.swap_remove(position))
     }
 
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt> {

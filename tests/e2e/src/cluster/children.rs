@@ -143,6 +143,7 @@ fn changes() -> Vec<Value> {
     let schema =
         json!({"definition": secret("a.proto"), "references": [secret("b.proto")], "framing": "none", "message": "A"});
     let mut changes = vec![
+        json!({"steps": [{"jq": ".a[]", "when": {"field": "n", "in": [1, "x"]}}], "id": {"from": "key", "maxChildren": 2}}),
         json!({"replicas": 3}),
         json!({"state": "Paused"}),
         json!({"state": "Stopped"}),

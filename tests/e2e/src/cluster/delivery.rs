@@ -160,3 +160,21 @@ fn a_secret_is_named_when_missing_or_wrong_takes_effect_by_itself_and_shows_nowh
         );
     }
 }
+
+#[test]
+fn steps_run_in_a_pod_and_a_greedy_filter_does_not_end_it() {
+    let (topic, index, namespace) = (Topic::new(1), Search::opensearch().new_index(), Namespace::new());
+    topic.produce([r#"{"a":1e12}"#, r#"{"a":2,"at":"2027-07-01 12:00"}"#, r#"{"a":0}"#].map(Record::new));
+    let steps = json!([
+        {"drop": {}, "when": {"field": "a", "in": [0, "none"]}},
+        {"rename": {"a": "b", "at": "a"}},
+        {"set": {"c": {"d": [1.5, true]}}},
+        {"date": {"field": "a", "timeZone": "Europe/Paris"}},
+        {"jq": ".b = [range(.b)]"},
+    ]);
+    let spec = json!({"steps": steps, "onRecordError": {"action": "skip"}});
+    let connector = namespace.apply(&Connector::new(&topic, index.sink()).with(spec));
+    connector.wait_for_lag(&topic, 0);
+    assert_eq!(index.bodies(), [r#"{"b":[0,1],"a":"2027-07-01T10:00:00Z","c":{"d":[1.5,true]}}"#]);
+    assert_eq!(connector.children("pods")[0]["status"]["containerStatuses"][0]["restartCount"], 0);
+}

@@ -114,7 +114,8 @@ fn every_connector_among_the_examples_and_in_the_manual_is_accepted() {
     let mut manifests: Vec<_> =
         examples.map(|file| example(file.unwrap().file_name().to_str().unwrap(), &[])).collect();
     manifests.retain(|manifest| manifest["kind"] == "KafkaConnector");
-    let manual = folders::read(&folders::workspace().join("docs/operating.md")).unwrap();
+    let manual = ["operating", "steps"].map(|page| folders::workspace().join(format!("docs/{page}.md")));
+    let manual = manual.map(|page| folders::read(&page).unwrap()).concat();
     for mut patch in yaml_blocks(&manual).into_iter().filter(|block| block.get("spec").is_some()) {
         manifests.push(smallest().with(patch["spec"].take()).manifest());
     }
