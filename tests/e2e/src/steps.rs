@@ -1,5 +1,6 @@
 //! Steps between real servers, and `weirgate try`.
 
+mod debezium;
 mod examples;
 mod jq;
 mod trial;

@@ -6,11 +6,12 @@ use std::io::Write;
 
 use bytes::Bytes;
 use jaq_json::{Map, Num, Rc, Val};
-use weirgate_engine::{RecordError, json};
+use weirgate_engine::RecordError;
+use weirgate_engine::json::{self, ends};
 
 use crate::decimal::Decimal;
 use crate::steps::fault;
-use crate::tree::{scan, too_large};
+use crate::tree::too_large;
 
 pub struct Values<'a> {
     /// Strings without escapes are slices of it.
@@ -30,10 +31,10 @@ impl<'a> Values<'a> {
     }
 
     fn read_at(&mut self, json: &[u8], at: &mut usize) -> Val {
-        let start = scan::next_token(json, *at);
+        let start = ends::next_token(json, *at);
         *at = start + 1;
         let goes_on = |at: &mut usize| {
-            *at = scan::next_token(json, *at);
+            *at = ends::next_token(json, *at);
             let has_ended = matches!(json.get(*at), None | Some(b'}' | b']'));
             *at += usize::from(has_ended);
             !has_ended
@@ -41,7 +42,7 @@ impl<'a> Values<'a> {
         match json[start] {
             b'"' => {
                 let has_escapes;
-                (*at, has_escapes) = scan::string_end(json, start);
+                (*at, has_escapes) = ends::string_end(json, start);
                 self.read_string(&json[start..*at], has_escapes)
             }
             b'[' => std::iter::from_fn(|| goes_on(at).then(|| self.read_at(json, at))).collect(),
@@ -54,7 +55,7 @@ impl<'a> Values<'a> {
                 Val::obj(members)
             }
             _ => {
-                *at = scan::value_end(json, start);
+                *at = ends::value_end(json, start);
                 read_literal(str::from_utf8(&json[start..*at]).unwrap_or_default())
             }
         }

@@ -5,7 +5,7 @@ use xtask::folders;
 use super::*;
 
 /// The example, with the test's own servers, topic, group and index.
-fn example(name: &str, topic: &Topic, index: &Index) -> Connector {
+pub fn example(name: &str, topic: &Topic, index: &Index) -> Connector {
     let text = folders::read(&folders::workspace().join(format!("examples/{name}.yaml"))).unwrap();
     let text = text.replace("topic: events", &format!("topic: {}", topic.name));
     let ours = Connector::new(topic, index.sink());
