@@ -5665,6 +5665,8 @@ spec:
                     - debezium
                   - required:
                     - chunk
+                  - required:
+                    - jq
                   properties:
                     cast:
                       additionalProperties:
@@ -5812,6 +5814,13 @@ spec:
                           maxLength: 16
                           type: string
                       type: object
+                    jq:
+                      description: |-
+                        A jq filter. No output drops the record, and several make several documents. It sees `$key`,
+                        `$headers`, `$topic`, `$partition`, `$offset` and `$timestamp`.
+                      maxLength: 16384
+                      minLength: 1
+                      type: string
                     keep:
                       description: Removes every field but these.
                       items:
