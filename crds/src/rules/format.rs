@@ -1,6 +1,7 @@
 use super::source::if_kafka_source;
 use super::{Rule, rule, rule_beyond_cel};
 use crate::spec::{Format, Framing, GivenSchema, KafkaSource};
+use crate::syntax::Place;
 
 type Find = fn(&KafkaSource) -> (Format, Option<&GivenSchema>);
 
@@ -26,6 +27,16 @@ pub(super) fn rules() -> Vec<Rule> {
             spec.schema_registry.is_some() == asks
         },
     )];
+    rules.push(rule_beyond_cel(
+        "sink",
+        "{key} is the key's raw text, which in this keyFormat holds its schema or the schema's id; use {field:...}, or set the key in a step",
+        |spec| {
+            let (format, key) = (spec.source.key_format(), Place::Key(Vec::new()));
+            let is_set = || spec.steps.iter().flat_map(|step| step.reach().writes).any(|place| place.overlaps(&key));
+            let is_wrapped = format.takes_schema() || format == Format::ConnectJson;
+            !is_wrapped || spec.sink.keeps_bytes() || !spec.sink.takes(&key) || is_set()
+        },
+    ));
     for (side, find) in SIDES {
         let if_given = move |spec: &_, holds: fn(Format, &GivenSchema) -> bool| {
             if_kafka_source(spec, |source| find(source).1.is_none_or(|given| holds(find(source).0, given)))

@@ -51,6 +51,10 @@ impl Schema {
     /// A larger one is not compiled, so there is no use in fetching the rest of it.
     pub const MAX_BYTES: usize = 2 << 20;
 
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.references.iter().map(|(_, text)| text).chain([&self.text]).map(String::as_str)
+    }
+
     pub fn size(&self) -> usize {
         self.text.len() + self.references.iter().map(|(name, text)| name.len() + text.len()).sum::<usize>()
     }

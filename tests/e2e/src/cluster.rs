@@ -5,6 +5,7 @@
 mod chart;
 mod children;
 mod delivery;
+mod formats;
 mod health;
 mod lag;
 mod monitoring;

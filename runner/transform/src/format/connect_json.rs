@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
-use weirgate_engine::{Schema, Setback, json};
+use weirgate_engine::{Setback, json};
 
-use super::plan::parse_json;
+use super::plan::{check_size, parse_json};
 use super::recent::Recent;
 use super::typed_json::{Shape, ShapeId, Shapes};
 use super::writer::Writer;
@@ -38,7 +38,8 @@ impl Decoder for ConnectJson {
         let (shapes, root) = match self.known.get(schema) {
             Some(known) => known,
             None => {
-                let compiled = compile(schema).ok_or_else(|| input.side.error("holds a schema that is not valid"))?;
+                let compiled = compile(schema)
+                    .ok_or_else(|| input.side.error("holds a schema that is not valid, or is too large"))?;
                 self.known.insert(schema.to_owned(), compiled, schema.len())
             }
         };
@@ -48,7 +49,7 @@ impl Decoder for ConnectJson {
 }
 
 fn compile(text: &str) -> Option<(Shapes, ShapeId)> {
-    let schema = (text.len() <= Schema::MAX_BYTES).then(|| parse_json(text))?.ok()?;
+    let schema = check_size(text.len(), [text]).and_then(|()| parse_json(text)).ok()?;
     let mut shapes = Shapes::default();
     let root = shape(&schema, &mut shapes).ok().filter(|_| schema.is_null() || schema["type"].is_string())?;
     Some((shapes, root))

@@ -11,6 +11,8 @@ use super::writer::Writer;
 
 /// Full names repeat their namespace, so a long one would multiply.
 const MAX_NAME_BYTES: usize = 1024;
+/// Of brackets, commas and semicolons. A parser spends hundreds of bytes on what follows each.
+const MAX_PARTS: usize = 40_000;
 
 /// A schema, compiled once into what it takes to write each record as JSON.
 pub trait Plan: Sized + Send + 'static {
@@ -27,10 +29,18 @@ pub fn compile<P: Plan>(schema: &Schema, message: Option<&str>) -> Result<P, Str
     if schema.kind != P::KIND {
         return Err(format!("it is of the type {:.20}, and not {}", schema.kind, P::KIND));
     }
-    if schema.size() > Schema::MAX_BYTES {
+    check_size(schema.size(), schema.texts())?;
+    P::compile(schema, message).map_err(|cause| format!("{cause:.300}"))
+}
+
+pub fn check_size<'a>(bytes: usize, texts: impl IntoIterator<Item = &'a str>) -> Result<(), String> {
+    if bytes > Schema::MAX_BYTES {
         return Err(format!("with its references, it has over {} bytes", Schema::MAX_BYTES));
     }
-    P::compile(schema, message).map_err(|cause| format!("{cause:.300}"))
+    if texts.into_iter().flat_map(str::bytes).filter(|byte| b"{[,;".contains(byte)).count() > MAX_PARTS {
+        return Err(format!("with its references, it has over {MAX_PARTS} parts"));
+    }
+    Ok(())
 }
 
 /// `schema` is what an error calls it.

@@ -37,6 +37,14 @@ fn a_schema_that_does_not_compile_fails_check_offline() {
 }
 
 #[test]
+fn routing_by_a_keys_raw_bytes_fails_check() {
+    let sink = json!({"elasticsearch": {"url": "http://search", "index": "orders", "routing": "{key}"}});
+    let connector = Connector::new(&Topic::new(1), sink).with_source(json!({"keyFormat": "connectJson"}));
+    let exit = Runner::spawn(&connector.manifest().to_string(), &["check"], &[]).wait().expect_code(2);
+    assert!(exit.stderr.contains("raw text"), "{}", exit.stderr);
+}
+
+#[test]
 fn a_file_that_breaks_stalls_until_it_is_mended() {
     let (topic, sink, folder) = (Topic::new(1), FaultProxy::accept_all(), tempfile::tempdir().unwrap());
     let file = folder.path().join("a.avsc");

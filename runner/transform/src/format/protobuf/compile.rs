@@ -17,7 +17,13 @@ use super::{Count, Field, Kind, Message, MessageId, Protobuf, Scalar, Symbols};
 use crate::format::plan::full_name;
 use crate::format::writer::{label, quoted};
 
+/// Descriptors are dense: two of their bytes can parse to hundreds.
+const MAX_DESCRIPTOR_BYTES: usize = 256 << 10;
+
 pub fn compile(schema: &Schema, message: Option<&str>) -> Result<Protobuf, String> {
+    if schema.texts().filter_map(|text| Some(descriptor(text)?.len())).sum::<usize>() > MAX_DESCRIPTOR_BYTES {
+        return Err(format!("its descriptors have over {MAX_DESCRIPTOR_BYTES} bytes"));
+    }
     let others = known::DEFINITIONS.into_iter().chain(schema.references.iter().map(|(_, text)| text.as_str()));
     let (others, main) = (others.map(parse).collect::<Result<Vec<_>, _>>()?, parse(&schema.text)?);
     let mut compiler = Compiler::default();
@@ -38,10 +44,16 @@ pub fn compile(schema: &Schema, message: Option<&str>) -> Result<Protobuf, Strin
 }
 
 /// Some clients register a descriptor in Base64, and some registries hand that back as it came.
+fn descriptor(text: &str) -> Option<Vec<u8>> {
+    BASE64_STANDARD.decode(text).ok()
+}
+
 fn parse(text: &str) -> Result<FileDescriptorProto, String> {
-    let file = match BASE64_STANDARD.decode(text) {
-        Ok(bytes) => FileDescriptorProto::decode(&*bytes).map_err(|error| format!("it is no descriptor ({error})"))?,
-        Err(_) => protox_parse::parse("schema.proto", text).map_err(|error| {
+    let file = match descriptor(text) {
+        Some(bytes) => {
+            FileDescriptorProto::decode(&*bytes).map_err(|error| format!("it is no descriptor ({error})"))?
+        }
+        None => protox_parse::parse("schema.proto", text).map_err(|error| {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or(text);
             format!("{error}, in line {}", before.split('\n').count())
         })?,

@@ -46,7 +46,7 @@ fn recursion_ends_in_an_error() {
     let holding = |kind| reader(&format!(r#"{{"type":"record","name":"R","fields":[{{"name":"r","type":{kind}}}]}}"#));
     assert_refused(holding(r#""R""#).read(b""), "100 levels");
     assert_refused(holding(r#"["null","R"]"#).read(&[2; 100_000]), "100 levels");
-    assert_refused(reader(&("[".repeat(100_000) + &"]".repeat(100_000))).read(b""), "not valid JSON");
+    assert_refused(reader(&("[".repeat(30_000) + &"]".repeat(30_000))).read(b""), "not valid JSON");
 }
 
 #[test]

@@ -40,6 +40,8 @@ fn what_is_no_envelope_is_refused_and_not_quoted() {
     ] {
         assert!(!connect(record.as_bytes()).unwrap_err().contains("secret"));
     }
+    let bloated = format!(r#"{{"schema":{{"type":"int8","a":[{}0]}},"payload":1}}"#, r#"{"":0},"#.repeat(100_000));
+    assert_refused(connect(bloated.as_bytes()), "too large");
     assert_eq!(connect(br#"{"schema":null,"payload":null}"#).unwrap(), "null");
 }
 

@@ -61,8 +61,10 @@ fn hostile_records_are_refused() {
 #[test]
 fn hostile_schemas_are_refused() {
     for opening in ["message M {", "message M { oneof o { group G = 1 {", "option (o) = { a: "] {
-        assert_refused(reader(&opening.repeat(50_000)).read(b"\0"), "cannot be used");
+        assert_refused(reader(&opening.repeat(13_000)).read(b"\0"), "in line 1");
     }
+    assert_refused(reader(&"message M {}".repeat(50_000)).read(b"\0"), "parts");
+    assert_refused(reader(&"IgAiACIA".repeat(50_000)).read(b"\0"), "descriptors have over");
     assert_refused(reader("message M { optional Gone g = 1; }").read(b"\0"), "define the type Gone");
     assert_refused(reader("message M { option map_entry = true; }").read(b"\0"), "malformed");
 }
