@@ -15,7 +15,7 @@ pub struct MemoryPlan {
     pub prefetch: usize,
     /// What the replies to one round of fetches may decompress to.
     pub fetch: usize,
-    /// One request to the sink, and the dead letters on their way.
+    /// The most that one request to the sink holds.
     pub request: usize,
     /// What a jq filter may use, in a process of its own.
     pub worker: usize,
@@ -25,7 +25,7 @@ impl MemoryPlan {
     pub fn for_limit(limit: usize) -> Self {
         // Past 512 MiB more buffering gains nothing, and the rest is room for large records.
         let limit = limit.clamp(32 * MIB, 512 * MIB);
-        Self { records: limit / 16, prefetch: limit / 32, fetch: limit / 16, request: limit / 128, worker: limit / 4 }
+        Self { records: limit / 16, prefetch: limit / 32, fetch: limit / 16, request: limit / 64, worker: limit / 4 }
     }
 }
 

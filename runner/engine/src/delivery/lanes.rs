@@ -5,7 +5,6 @@
 //! retries then go in their first order.
 
 use std::collections::VecDeque;
-use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -44,7 +43,7 @@ struct Lane {
 struct Queue {
     parts: VecDeque<Part>,
     bytes: usize,
-    /// Until then only a full request goes. The first record after a quiet spell never waits.
+    /// Until then only a request that is half full goes. The first record after a quiet spell never waits.
     linger_until: Option<Instant>,
 }
 
@@ -102,8 +101,9 @@ impl Lanes {
         let may_send = |lane: &Lane| lane.retry.is_ready(now) && first_failed.is_none_or(|first| first == lane.serial);
         for (number, lane) in self.lanes.iter_mut().enumerate().filter(|(_, lane)| may_send(lane)) {
             let queue = &mut self.queues[number % queues];
+            // A request reaches its full size only while every lane waits for a slow destination.
             let is_due =
-                hurry || queue.bytes >= self.request_bytes || queue.linger_until.is_none_or(|until| now >= until);
+                hurry || queue.bytes >= self.request_bytes / 2 || queue.linger_until.is_none_or(|until| now >= until);
             let request = if !lane.retries.is_empty() {
                 take(&mut lane.retries, if lane.suspects_next { 0 } else { self.request_bytes })
             } else if !queue.parts.is_empty() && is_due {
@@ -198,10 +198,13 @@ impl Lane {
     }
 }
 
+/// It only spreads ids over a few lanes, so it need not resist chosen collisions.
 fn hash(id: &str) -> usize {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(id.as_bytes());
-    hasher.finish() as usize
+    let mix = |hash: u64, word: u64| (hash.rotate_left(26) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let (words, rest) = id.as_bytes().as_chunks();
+    let last = rest.iter().fold(0, |word, byte| word << 8 | u64::from(*byte));
+    let hash = words.iter().map(|word| u64::from_le_bytes(*word)).chain([last]).fold(0, mix);
+    (hash >> 48) as usize
 }
 
 /// Takes documents from the front while they fit in `limit`, and always the first.
@@ -237,4 +240,24 @@ fn retain_wanted(parts: &mut VecDeque<Part>, ledger: &Ledger) -> usize {
         !indices.is_empty()
     });
     removed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ids_that_differ_little_spread_evenly_over_the_lanes() {
+        let shapes: [fn(u32) -> String; 4] = [
+            |n| n.to_string(),
+            |n| format!("{n:08}"),
+            |n| format!("order-{}", n * 1024),
+            |n| format!("{n}@example.org"),
+        ];
+        for shape in shapes {
+            let mut counts = [0; 4];
+            (0..4000).for_each(|number| counts[hash(&shape(number)) % 4] += 1);
+            assert!(counts.iter().all(|count| (850..1150).contains(count)), "{}: {counts:?}", shape(1));
+        }
+    }
 }
