@@ -109,9 +109,7 @@ impl<'p, 'a> Package<'p, 'a> {
                     if self.visited.insert(target.clone()) =>
                 {
                     prose::write(self.archive, &target, prose::Prose::default(), out)?;
-                    // A chart's workbook repeats the chart.
-                    let further = self.links(&target, out)?;
-                    queue.extend(further.into_iter().filter(|link| kind != "chart" || link.kind != "package"));
+                    queue.extend(self.links(&target, out)?);
                 }
                 "image" | "oleObject" | "package" | "audio" | "video" | "media" | "aFChunk"
                     if self.visited.insert(target.clone()) =>

@@ -26,9 +26,9 @@ pub(super) fn write(archive: &Archive<'_>, part: &str, mut prose: Prose, out: &m
         }
         match node {
             Node::Text(text) if in_text && !in_placeholder => out.write(text),
-            Node::Open("t" | "v" | "text", _) => in_text = true,
+            Node::Open("t" | "v" | "text" | "author", _) => in_text = true,
             Node::Close("t") => in_text = false,
-            Node::Close("v" | "text") => {
+            Node::Close("v" | "text" | "author") => {
                 in_text = false;
                 out.end_cell();
             }
@@ -50,7 +50,9 @@ pub(super) fn write(archive: &Archive<'_>, part: &str, mut prose: Prose, out: &m
             }
             Node::Close("p") if cells > 0 => out.end_cell(),
             Node::Close("p") => out.end_line(),
-            Node::Open("ph", _) => in_placeholder = prose.is_template,
+            Node::Open("ph", tag) => {
+                in_placeholder = prose.is_template && tag.get("type").is_none_or(|kind| kind != "ftr")
+            }
             Node::Close("sp" | "pic" | "graphicFrame") => in_placeholder = false,
             _ => {}
         }

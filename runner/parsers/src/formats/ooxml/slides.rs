@@ -16,27 +16,22 @@ pub(super) fn read(package: &mut Package<'_, '_>, main: &str, out: &mut Extracti
     for slide in slides {
         prose::write(package.archive, slide, Prose::default(), out)?;
         let links = package.links(slide, out)?;
-        for layout in write_templates(package, &links, "slideLayout", out)? {
-            write_templates(package, &layout, "slideMaster", out)?;
-        }
+        write_templates(package, &links, &["slideLayout", "slideMaster"], out)?;
         package.read_attached(links, out)?;
     }
     package.read_attached(links, out)
 }
 
-/// Writes the text that a template puts on its slides, once. Returns the links of each that was new.
-fn write_templates(
-    package: &mut Package<'_, '_>,
-    links: &[Link],
-    kind: &str,
-    out: &mut Extraction,
-) -> Parsed<Vec<Vec<Link>>> {
-    let mut further = Vec::new();
+/// Writes what a slide's layout, and then its master, put on their slides. Each is written once.
+fn write_templates(package: &mut Package<'_, '_>, links: &[Link], kinds: &[&str], out: &mut Extraction) -> Parsed {
+    let [kind, further_kinds @ ..] = kinds else { return Ok(()) };
     for template in targets(links, kind) {
         if package.visited.insert(template.to_owned()) {
             prose::write(package.archive, template, Prose { is_template: true, ..Prose::default() }, out)?;
-            further.push(package.links(template, out)?);
+            let links = package.links(template, out)?;
+            write_templates(package, &links, further_kinds, out)?;
+            package.read_attached(links, out)?;
         }
     }
-    Ok(further)
+    Ok(())
 }
