@@ -41,7 +41,7 @@ struct Shared {
 
 pub(crate) struct Reservation {
     budget: Budget,
-    bytes: usize,
+    pub bytes: usize,
 }
 
 impl Budget {

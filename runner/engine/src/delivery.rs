@@ -21,6 +21,7 @@ use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 use weirgate_crds::report::{Counts, Reason, Stall};
 use weirgate_crds::spec::{ErrorAction, OnRecordError};
 
+use crate::intake::backlog::GRACE;
 use crate::sink::Part;
 use crate::{Attempt, ClaimId, Commit, Documents, Event, Letter, Outcome, RecordError, Request, Stage};
 use commits::Commits;
@@ -118,6 +119,7 @@ pub struct Delivery {
 /// Claims on their way out.
 struct Drain {
     claims: Vec<ClaimId>,
+    began_at: Instant,
     give_up_at: Instant,
 }
 
@@ -155,10 +157,13 @@ impl Delivery {
                 Some(transaction) => transaction.hold(documents),
                 None => self.take_in(documents),
             },
+            Event::Awaited { claim, serial, records } => self.ledger.expect(claim, serial, records),
+            Event::Finished(documents) if self.ledger.is_awaited(&documents) => self.take_in(documents),
+            Event::Finished(_) => {}
             Event::Revoking(claims) => {
                 self.transaction.iter_mut().for_each(|transaction| transaction.drop_waiting(&claims));
                 claims.iter().for_each(|claim| self.ledger.give_up_untouched(*claim));
-                self.drains.push(Drain { claims, give_up_at: now.instant + self.drain_timeout });
+                self.drains.push(Drain { claims, began_at: now.instant, give_up_at: now.instant + self.drain_timeout });
                 self.forget_unwanted();
             }
             Event::Lost(claims) => {
@@ -385,7 +390,10 @@ impl Delivery {
     fn finish_drain(&mut self, now: Instant) -> Option<Action> {
         let hopeless = self.lanes.failing_for(now).max(self.letter_retry.failing_for(now)) >= Self::HOPELESS;
         for position in 0..self.drains.len() {
-            let Drain { claims, give_up_at } = &mut self.drains[position];
+            let Drain { claims, began_at, give_up_at } = &mut self.drains[position];
+            if now >= *began_at + GRACE {
+                claims.iter().for_each(|claim| self.ledger.give_up_awaited(*claim));
+            }
             if (hopeless || now >= *give_up_at) && !claims.iter().all(|claim| self.ledger.is_settled(*claim)) {
                 tracing::warn!(
                     "no longer waiting for the sink; what it has not acknowledged, and all after that, will be sent again"
@@ -394,7 +402,7 @@ impl Delivery {
                 let claims = claims.clone();
                 self.abandon(&claims);
             }
-            let Drain { claims, give_up_at } = &self.drains[position];
+            let Drain { claims, give_up_at, .. } = &self.drains[position];
             let is_done = |claim: &ClaimId| self.ledger.is_settled(*claim) && self.ledger.is_committed(*claim);
             let is_done = claims.iter().all(is_done);
             if is_done || now >= *give_up_at + Self::LAST_COMMIT {

@@ -161,7 +161,7 @@ pub struct Documents {
     pub(crate) batch: Batch,
     pub(crate) rejected: Vec<(u32, RecordError)>,
     outputs: Outputs,
-    _reservation: Reservation,
+    reservation: Reservation,
 }
 
 /// The end of a batch, which is still to be transformed.
@@ -215,7 +215,12 @@ impl Documents {
             + batch.len() * RECORD_OVERHEAD
             + rejected.len() * ERROR_OVERHEAD
             + BATCH_OVERHEAD;
-        (Self { serial, batch, rejected, outputs, _reservation: budget.reserve(memory) }, rest)
+        (Self { serial, batch, rejected, outputs, reservation: budget.reserve(memory) }, rest)
+    }
+
+    /// Its share of the budget.
+    pub(crate) fn memory(&self) -> usize {
+        self.reservation.bytes
     }
 
     pub fn rejected(&self) -> impl Iterator<Item = &RecordError> {

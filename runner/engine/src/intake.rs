@@ -1,100 +1,92 @@
 //! A source's way in.
 
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+pub(crate) mod backlog;
+mod crew;
+mod inline;
 
-use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use std::time::Duration;
+
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use weirgate_crds::report::Stall;
 
-use crate::{Batch, Budget, Documents, Event, Transform};
+use crate::{Batch, Budget, Event, Transform};
+pub use backlog::Overtaking;
+use crew::Crew;
+pub use crew::Watch;
+use inline::Inline;
 
-const PAUSE: Duration = Duration::from_millis(2);
-const PAUSE_WHILE_STALLED: Duration = Duration::from_millis(50);
-
-/// Transforms records on the source's own thread. Delivery ends when it is dropped.
+/// Transforms records and hands them to delivery, which ends when this is dropped.
 ///
-/// Records that the transform is not ready for stay here, in order. They move on only within
-/// [`Intake::wait_for_room`], so a source calls that on every turn, even with nothing left to read.
-pub struct Intake {
-    transform: Box<dyn Transform>,
-    budget: Budget,
-    events: UnboundedSender<Event>,
-    batches: u64,
-    held: VecDeque<Batch>,
-    stall: Option<Stall>,
+/// Records that are held move on only within [`Intake::wait_for_room`], so a source calls that on
+/// every turn, even with nothing left to read.
+pub struct Intake(Work);
+
+enum Work {
+    Inline(Inline),
+    Crew(Crew),
 }
 
 impl Intake {
-    /// The channel has no bound of its own, since the budget covers what is in it.
+    /// Transforms on the source's own thread. The channel has no bound of its own, since the budget
+    /// covers what is in it.
     pub fn new(transform: Box<dyn Transform>, budget: Budget) -> (Self, UnboundedReceiver<Event>) {
         let (events, receiver) = unbounded_channel();
-        (Self { transform, budget, events, batches: 0, held: VecDeque::new(), stall: None }, receiver)
+        (Self(Work::Inline(Inline::new(transform, budget, events))), receiver)
+    }
+
+    /// For a transform that may take long: each of `threads` has its own, and takes one record at a time.
+    pub fn with_threads(
+        threads: usize,
+        transform: impl FnMut(Watch) -> Box<dyn Transform>,
+        overtaking: Overtaking,
+        budget: &Budget,
+    ) -> (Self, UnboundedReceiver<Event>) {
+        let (events, receiver) = unbounded_channel();
+        (Self(Work::Crew(Crew::start(threads, transform, overtaking, budget, events))), receiver)
     }
 
     /// Whether another batch is welcome now.
     pub fn has_room(&self) -> bool {
-        self.held.is_empty() && self.budget.wait_for_room(Duration::ZERO)
+        match &self.0 {
+            Work::Inline(inline) => inline.has_room(),
+            Work::Crew(crew) => crew.wait_for_room(Duration::ZERO),
+        }
     }
 
     /// The same, after working on what is held, and waiting, for up to `patience`.
     pub fn wait_for_room(&mut self, patience: Duration) -> bool {
-        let deadline = Instant::now() + patience;
-        let left = || deadline.saturating_duration_since(Instant::now());
-        while self.budget.wait_for_room(left()) {
-            if self.held.is_empty() {
-                return true;
-            }
-            if !self.advance() {
-                std::thread::sleep(left().min(if self.stall.is_some() { PAUSE_WHILE_STALLED } else { PAUSE }));
-            }
-            if left().is_zero() {
-                return self.has_room();
-            }
+        match &mut self.0 {
+            Work::Inline(inline) => inline.wait_for_room(patience),
+            Work::Crew(crew) => crew.wait_for_room(patience),
         }
-        false
     }
 
+    /// Whether records wait for a call of [`Intake::wait_for_room`].
     pub fn holds_records(&self) -> bool {
-        !self.held.is_empty()
+        matches!(&self.0, Work::Inline(inline) if inline.holds_records())
     }
 
-    /// Why the records that are held cannot move on. The source reports it among its own stalls.
-    pub fn stall(&self) -> Option<&Stall> {
-        self.stall.as_ref()
+    /// Why records cannot move on. The source reports it among its own stalls.
+    pub fn stall(&self) -> Option<Stall> {
+        match &self.0 {
+            Work::Inline(inline) => inline.stall().cloned(),
+            Work::Crew(crew) => crew.stall(),
+        }
     }
 
     /// Never refuses, and never waits for a server.
     pub fn push(&mut self, batch: Batch) {
-        self.held.push_back(batch);
-        if self.held.len() == 1 {
-            self.advance();
+        match &mut self.0 {
+            Work::Inline(inline) => inline.push(batch),
+            Work::Crew(crew) => crew.push(&batch),
         }
     }
 
     pub fn tell(&mut self, event: Event) {
-        if let Event::Revoking(claims) | Event::Lost(claims) = &event {
-            // They were never committed, so the next holder reads them.
-            self.held.retain(|batch| !claims.contains(&batch.claim.id));
-            self.stall.take_if(|_| self.held.is_empty());
+        match &mut self.0 {
+            Work::Inline(inline) => inline.tell(event),
+            Work::Crew(crew) => crew.tell(event),
         }
-        // With delivery gone the process is ending, and what was not delivered stays uncommitted.
-        let _ = self.events.send(event);
-    }
-
-    /// Hands on as much of the oldest batch as the transform is ready for. False if that is nothing.
-    fn advance(&mut self) -> bool {
-        let Some(batch) = self.held.pop_front() else { return false };
-        self.batches += 1;
-        let (documents, rest) = Documents::prepare(self.batches, batch, self.transform.as_mut(), &self.budget);
-        let has_moved = rest.is_none() || !documents.batch.is_empty();
-        self.stall = rest.and_then(|rest| {
-            self.held.push_front(rest.batch);
-            rest.stall
-        });
-        if has_moved {
-            self.tell(Event::Read(documents));
-        }
-        has_moved
     }
 }
 

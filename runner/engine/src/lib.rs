@@ -29,7 +29,7 @@ pub use document::{
 };
 pub use driver::deliver;
 pub use futures::future::BoxFuture;
-pub use intake::Intake;
+pub use intake::{Intake, Overtaking, Watch};
 pub use monitor::{Monitor, Part, Worker};
 pub use reader::{Ending, Reader, SourceOptions};
 pub use record::{Batch, BatchBuilder, Header, Origin, Record, letter_header};

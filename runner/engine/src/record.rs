@@ -85,6 +85,21 @@ impl Batch {
         }
     }
 
+    /// A batch for each record. An empty batch stays as it is.
+    pub(crate) fn singles(&self) -> impl Iterator<Item = Self> {
+        (0..self.len().max(1)).map(|index| {
+            let (slot, next) = (self.slots.get(index), self.slots.get(index + 1));
+            let span =
+                slot.map_or(0, |slot| slot.start as usize)..next.map_or(self.bytes.len(), |next| next.start as usize);
+            Self {
+                claim: self.claim.clone(),
+                resume_at: next.map_or(self.resume_at, |next| next.offset),
+                bytes: self.bytes[span].to_vec(),
+                slots: Vec::from_iter(slot.map(|slot| Slot { start: 0, ..*slot })),
+            }
+        })
+    }
+
     pub(crate) fn memory(&self) -> usize {
         self.bytes.capacity() + self.slots.capacity() * size_of::<Slot>()
     }

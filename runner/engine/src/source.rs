@@ -30,6 +30,14 @@ pub enum Event {
         flooded: bool,
     },
     Read(Documents),
+    /// A batch was read, and its documents will follow as [`Event::Finished`], maybe after those of
+    /// later ones. No commit passes it meanwhile.
+    Awaited {
+        claim: ClaimId,
+        serial: u64,
+        records: u64,
+    },
+    Finished(Documents),
     /// No more batches follow. Delivery finishes what it has begun, commits, and answers with
     /// [`Source::release`].
     Revoking(Vec<ClaimId>),

@@ -35,12 +35,29 @@ struct Account {
 /// A batch's serial and a record's position in it.
 type Place = (u64, u32);
 
-struct Entry {
+enum Entry {
+    Open(OpenBatch),
+    /// Its documents are not made yet.
+    Awaited {
+        serial: u64,
+        records: u64,
+    },
+    /// Batches that overtook an awaited one and are settled. Only their place is kept, so that any
+    /// number can pass a slow record within the budget.
+    Settled {
+        serial: u64,
+        records: u64,
+        resume_at: i64,
+    },
+}
+
+struct OpenBatch {
     documents: Arc<Documents>,
     /// One for each record that is still wanted: shorter than the batch once its end is given up.
     records: Vec<Open>,
     /// The first unsettled record.
     cursor: usize,
+    was_awaited: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -68,28 +85,49 @@ impl Ledger {
         self.accounts.remove(&claim);
     }
 
+    /// Keeps a place for a batch whose documents come later, by [`Ledger::enter`].
+    pub fn expect(&mut self, claim: ClaimId, serial: u64, records: u64) {
+        self.counts.read += records;
+        match self.accounts.get_mut(&claim).filter(|account| account.halt.is_none()) {
+            Some(account) => account.entries.push_back(Entry::Awaited { serial, records }),
+            None => self.counts.given_up += records,
+        }
+    }
+
+    pub fn is_awaited(&self, documents: &Documents) -> bool {
+        matches!(self.entry(documents), Some(Entry::Awaited { .. }))
+    }
+
     /// Each record awaits one [`Ledger::settle`] for each of its documents, or one if rejected.
     pub fn enter(&mut self, documents: &Arc<Documents>, rejected: impl Iterator<Item = u32>) {
-        let count = documents.batch.len();
-        self.counts.read += count as u64;
-        let Some(account) = self.accounts.get_mut(&documents.batch.claim.id).filter(|account| account.halt.is_none())
-        else {
-            self.counts.given_up += count as u64;
-            return;
-        };
+        let (claim, count) = (documents.batch.claim.id, documents.batch.len());
+        let was_awaited = self.is_awaited(documents);
+        if !was_awaited {
+            self.expect(claim, documents.serial, count as u64);
+        }
+        let Some((account, position)) = locate(&mut self.accounts, documents) else { return };
         let mut records = vec![Open { awaited: 0, fate: Fate::Written }; count];
         for record in documents.indices().map(|index| documents.record_of(index)).chain(rejected) {
             records[record as usize].awaited += 1;
         }
         self.counts.dropped += records.iter().filter(|open| open.awaited == 0).count() as u64;
-        account.entries.push_back(Entry { documents: documents.clone(), records, cursor: 0 });
+        account.entries[position] =
+            Entry::Open(OpenBatch { documents: documents.clone(), records, cursor: 0, was_awaited });
+        account.shrink(position);
         account.advance();
+    }
+
+    fn entry(&self, documents: &Documents) -> Option<&Entry> {
+        let account = self.accounts.get(&documents.batch.claim.id)?;
+        Some(&account.entries[account.find(documents)?])
     }
 
     /// How many of the batch's first records are still to be delivered.
     pub fn wanted(&self, documents: &Documents) -> u32 {
-        let account = self.accounts.get(&documents.batch.claim.id);
-        account.and_then(|account| Some(account.entries[account.find(documents)?].records.len() as u32)).unwrap_or(0)
+        match self.entry(documents) {
+            Some(Entry::Open(batch)) => batch.records.len() as u32,
+            _ => 0,
+        }
     }
 
     pub fn touch(&mut self, documents: &Documents, record: u32) {
@@ -105,9 +143,8 @@ impl Ledger {
 
     /// News of a record that was given up comes too late, and changes nothing.
     pub fn settle(&mut self, documents: &Documents, records: impl IntoIterator<Item = u32>, fate: Fate) {
-        let Some(account) = self.accounts.get_mut(&documents.batch.claim.id) else { return };
-        let Some(position) = account.find(documents) else { return };
-        let entry = &mut account.entries[position];
+        let Some((account, position)) = locate(&mut self.accounts, documents) else { return };
+        let Entry::Open(entry) = &mut account.entries[position] else { return };
         for record in records {
             let Some(open) = entry.records.get_mut(record as usize) else { continue };
             open.awaited -= 1;
@@ -120,6 +157,7 @@ impl Ledger {
                 } += 1;
             }
         }
+        account.shrink(position);
         account.advance();
     }
 
@@ -138,6 +176,14 @@ impl Ledger {
     pub fn give_up_untouched(&mut self, claim: ClaimId) {
         if let Some(account) = self.accounts.get_mut(&claim) {
             self.counts.given_up += account.give_up_from(account.touched);
+        }
+    }
+
+    /// Gives up the records whose documents are not made yet, once nothing else is unsettled.
+    pub fn give_up_awaited(&mut self, claim: ClaimId) {
+        let is_being_written = |entry: &Entry| matches!(entry, Entry::Open(_)) && entry.unsettled() > 0;
+        if self.accounts.get(&claim).is_some_and(|account| !account.entries.iter().any(is_being_written)) {
+            self.give_up_all(claim);
         }
     }
 
@@ -200,25 +246,79 @@ impl Ledger {
     }
 }
 
+fn locate<'a>(accounts: &'a mut BTreeMap<ClaimId, Account>, documents: &Documents) -> Option<(&'a mut Account, usize)> {
+    let account = accounts.get_mut(&documents.batch.claim.id)?;
+    account.find(documents).map(|position| (account, position))
+}
+
+impl Entry {
+    fn serial(&self) -> u64 {
+        match self {
+            Self::Open(batch) => batch.documents.serial,
+            Self::Awaited { serial, .. } | Self::Settled { serial, .. } => *serial,
+        }
+    }
+
+    fn unsettled(&self) -> u64 {
+        match self {
+            Self::Open(batch) => unsettled(&batch.records),
+            Self::Awaited { records, .. } => *records,
+            Self::Settled { .. } => 0,
+        }
+    }
+}
+
+fn unsettled(records: &[Open]) -> u64 {
+    records.iter().filter(|open| open.awaited > 0).count() as u64
+}
+
 impl Account {
     fn find(&self, documents: &Documents) -> Option<usize> {
-        self.entries.binary_search_by_key(&documents.serial, |entry| entry.documents.serial).ok()
+        self.entries.binary_search_by_key(&documents.serial, Entry::serial).ok()
+    }
+
+    /// Lets go of a batch that was awaited, if it is settled, and joins it to settled neighbours.
+    fn shrink(&mut self, position: usize) {
+        let Entry::Open(OpenBatch { documents, records, was_awaited: true, .. }) = &self.entries[position] else {
+            return;
+        };
+        if records.len() < documents.batch.len() || unsettled(records) > 0 {
+            return;
+        }
+        let (serial, records, resume_at) = (documents.serial, records.len() as u64, documents.batch.resume_at);
+        self.entries[position] = Entry::Settled { serial, records, resume_at };
+        for later in [position + 1, position] {
+            if let Some(&Entry::Settled { records: more, resume_at: end, .. }) = self.entries.get(later)
+                && let Some(Entry::Settled { records, resume_at, .. }) = self.entries.get_mut(later.wrapping_sub(1))
+            {
+                (*records, *resume_at) = (*records + more, end);
+                self.entries.remove(later);
+            }
+        }
     }
 
     /// Moves the position over the settled prefix.
     fn advance(&mut self) {
         while let Some(entry) = self.entries.front_mut() {
-            let passed = entry.records[entry.cursor..].iter().take_while(|open| open.awaited == 0).count();
-            entry.cursor += passed;
-            let batch = &entry.documents.batch;
-            self.settled.records += passed as u64;
-            self.settled.position = if entry.cursor < batch.len() {
-                batch.record(entry.cursor).coordinates().offset
-            } else {
-                batch.resume_at
+            let (passed, position, is_settled) = match entry {
+                Entry::Awaited { .. } => return,
+                Entry::Settled { records, resume_at, .. } => (*records, *resume_at, true),
+                Entry::Open(OpenBatch { documents, records, cursor, .. }) => {
+                    let passed = records[*cursor..].iter().take_while(|open| open.awaited == 0).count();
+                    *cursor += passed;
+                    let batch = &documents.batch;
+                    let position = if *cursor < batch.len() {
+                        batch.record(*cursor).coordinates().offset
+                    } else {
+                        batch.resume_at
+                    };
+                    (passed as u64, position, *cursor == records.len())
+                }
             };
-            self.settled.flooded = self.flooded_at == Some(self.settled.position);
-            if entry.cursor < entry.records.len() {
+            self.settled.records += passed;
+            self.settled.position = position;
+            self.settled.flooded = self.flooded_at == Some(position);
+            if !is_settled {
                 return;
             }
             self.entries.pop_front();
@@ -227,12 +327,11 @@ impl Account {
 
     /// Returns how many unsettled records that was.
     fn give_up_from(&mut self, (serial, record): Place) -> u64 {
-        let unsettled = |records: &[Open]| records.iter().filter(|open| open.awaited > 0).count() as u64;
         let mut given_up = 0;
-        while let Some(entry) = self.entries.pop_back_if(|entry| entry.documents.serial > serial) {
-            given_up += unsettled(&entry.records);
+        while let Some(entry) = self.entries.pop_back_if(|entry| entry.serial() > serial) {
+            given_up += entry.unsettled();
         }
-        if let Some(entry) = self.entries.back_mut().filter(|entry| entry.documents.serial == serial) {
+        if let Some(Entry::Open(entry)) = self.entries.back_mut().filter(|entry| entry.serial() == serial) {
             let keep = (record as usize).clamp(entry.cursor, entry.records.len());
             given_up += unsettled(&entry.records.split_off(keep));
         }

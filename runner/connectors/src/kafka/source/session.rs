@@ -221,7 +221,7 @@ impl Session {
     fn publish(&self, phase: Phase, stall: Option<Stall>) {
         let partitions = &self.claims.reader.partitions;
         self.shared.monitor.update(|report| (report.phase, report.assigned) = (phase, partitions.len()));
-        let setback = self.setback.iter().map(|(stall, _)| stall).chain(self.claims.reader.intake.stall()).cloned();
+        let setback = self.setback.iter().map(|(stall, _)| stall.clone()).chain(self.claims.reader.intake.stall());
         let stalls = stall.into_iter().chain(setback).chain(partitions.values().filter_map(Partition::stall).take(4));
         self.shared.monitor.set_stalls(Part::Source, stalls);
     }
