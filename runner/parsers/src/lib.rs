@@ -13,3 +13,6 @@ mod markup;
 pub mod worker;
 
 pub use extraction::{Document, Exceeded, Options, parse, within_limit};
+
+#[cfg(test)]
+mod tests;
