@@ -85,6 +85,11 @@ impl Batch {
         }
     }
 
+    /// Where reading goes on once its first `records` are settled.
+    pub(crate) fn position_after(&self, records: usize) -> i64 {
+        self.slots.get(records).map_or(self.resume_at, |slot| slot.offset)
+    }
+
     /// A batch for each record. An empty batch stays as it is.
     pub(crate) fn singles(&self) -> impl Iterator<Item = Self> {
         (0..self.len().max(1)).map(|index| {
@@ -93,7 +98,7 @@ impl Batch {
                 slot.map_or(0, |slot| slot.start as usize)..next.map_or(self.bytes.len(), |next| next.start as usize);
             Self {
                 claim: self.claim.clone(),
-                resume_at: next.map_or(self.resume_at, |next| next.offset),
+                resume_at: self.position_after(index + 1),
                 bytes: self.bytes[span].to_vec(),
                 slots: Vec::from_iter(slot.map(|slot| Slot { start: 0, ..*slot })),
             }

@@ -277,15 +277,17 @@ impl Account {
         self.entries.binary_search_by_key(&documents.serial, Entry::serial).ok()
     }
 
-    /// Lets go of a batch that was awaited, if it is settled, and joins it to settled neighbours.
+    /// Lets go of a batch that was awaited, if it is settled or given up, and joins it to settled
+    /// neighbours. Holding on to it could spend the budget that an earlier record needs to start.
     fn shrink(&mut self, position: usize) {
         let Entry::Open(OpenBatch { documents, records, was_awaited: true, .. }) = &self.entries[position] else {
             return;
         };
-        if records.len() < documents.batch.len() || unsettled(records) > 0 {
+        if unsettled(records) > 0 {
             return;
         }
-        let (serial, records, resume_at) = (documents.serial, records.len() as u64, documents.batch.resume_at);
+        let (serial, resume_at) = (documents.serial, documents.batch.position_after(records.len()));
+        let records = records.len() as u64;
         self.entries[position] = Entry::Settled { serial, records, resume_at };
         for later in [position + 1, position] {
             if let Some(&Entry::Settled { records: more, resume_at: end, .. }) = self.entries.get(later)
@@ -306,13 +308,7 @@ impl Account {
                 Entry::Open(OpenBatch { documents, records, cursor, .. }) => {
                     let passed = records[*cursor..].iter().take_while(|open| open.awaited == 0).count();
                     *cursor += passed;
-                    let batch = &documents.batch;
-                    let position = if *cursor < batch.len() {
-                        batch.record(*cursor).coordinates().offset
-                    } else {
-                        batch.resume_at
-                    };
-                    (passed as u64, position, *cursor == records.len())
+                    (passed as u64, documents.batch.position_after(*cursor), *cursor == records.len())
                 }
             };
             self.settled.records += passed;
@@ -334,6 +330,7 @@ impl Account {
         if let Some(Entry::Open(entry)) = self.entries.back_mut().filter(|entry| entry.serial() == serial) {
             let keep = (record as usize).clamp(entry.cursor, entry.records.len());
             given_up += unsettled(&entry.records.split_off(keep));
+            self.shrink(self.entries.len() - 1);
         }
         self.advance();
         given_up

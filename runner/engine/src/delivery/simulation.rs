@@ -2,6 +2,7 @@
 //! against a model of a broker and a destination that checks the promise at every step.
 
 mod log;
+mod slow;
 pub(super) mod world;
 
 use std::time::Duration;
@@ -11,7 +12,8 @@ use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{ErrorAction, OnRecordError};
 
 use super::*;
-use crate::Budget;
+use crate::{Budget, Overtaking};
+use slow::Threads;
 use world::{PARTITIONS, World, Write};
 
 const SCHEDULES: u64 = 10_000;
@@ -29,6 +31,7 @@ enum Faults {
 
 struct Runner {
     delivery: Delivery,
+    threads: Option<Threads>,
     /// For each partition that it believes it holds: the claim, and the next record of the log.
     reading: [Option<(ClaimId, usize)>; PARTITIONS],
     pending: Vec<Pending>,
@@ -75,7 +78,7 @@ impl Simulation {
         };
         let world = World::new(&mut random, &settings, faults == Faults::Zombies);
         let now = Now { instant: Instant::now(), unix_ms: 1_000_000 };
-        let runners = (0..2).map(|_| Runner::new(&settings)).collect();
+        let runners = (0..2).map(|_| Runner::new(&settings, &mut random)).collect();
         Self { random, faults, calm: false, now, settings, budget: Budget::new(0), world, runners, late: Vec::new() }
     }
 
@@ -93,7 +96,9 @@ impl Simulation {
             self.step();
         }
         std::mem::take(&mut self.late).iter().flatten().for_each(|write| drop(self.world.apply(write)));
-        assert_eq!(self.budget.used(), 0, "memory is still reserved");
+        let of_threads: Vec<_> =
+            self.runners.iter_mut().filter_map(|runner| Some(runner.threads.take()?.budget)).collect();
+        assert!(of_threads.iter().chain([&self.budget]).all(|budget| budget.used() == 0), "memory is still reserved");
         self.world.check_documents();
         if self.faults == Faults::Clean && self.settings.order == Order::Any && !self.world.drain_was_cut_short {
             self.world.check_nothing_was_written_twice();
@@ -123,7 +128,7 @@ impl Simulation {
             self.runners[who].frozen_for = self.random.u32(..80);
         } else if self.happens(Faults::Clean, 15) {
             let claim = self.runners[who].reading[partition].take().map(|(claim, _)| claim);
-            self.runners[who].delivery.handle(Event::Revoking(claim.into_iter().collect()), self.now);
+            self.runners[who].tell(Event::Revoking(claim.into_iter().collect()), self.now);
         } else if !self.late.is_empty() && self.random.u32(..20) == 0 {
             let request = self.late.swap_remove(self.random.usize(..self.late.len()));
             request.iter().for_each(|write| drop(self.world.apply(write)));
@@ -132,23 +137,32 @@ impl Simulation {
         } else {
             self.advance_a_call(who);
         }
+        self.work(who);
         self.act(who);
     }
 
     fn crash(&mut self, who: usize) {
         self.world.put_out(who);
-        for pending in std::mem::replace(&mut self.runners[who], Runner::new(&self.settings)).pending {
+        for pending in std::mem::replace(&mut self.runners[who], Runner::new(&self.settings, &mut self.random)).pending
+        {
             if let (Pending::Sent(Action::Write { request, .. }), Faults::Zombies) = (pending, self.faults) {
                 self.late.push(Write::all_of(&request));
             }
         }
     }
 
+    fn work(&mut self, who: usize) {
+        let is_down = self.happens(Faults::Clean, 8);
+        let runner = &mut self.runners[who];
+        let events = runner.threads.as_mut().map(|threads| threads.work(&mut self.random, is_down, self.now.instant));
+        events.into_iter().flatten().for_each(|event| runner.tell(event, self.now));
+    }
+
     fn read(&mut self, who: usize, partition: usize) {
         let runner = &mut self.runners[who];
-        let event =
-            self.world.next_event(&mut runner.reading[partition], partition, who, &mut self.random, &self.budget);
-        event.into_iter().for_each(|event| runner.delivery.handle(event, self.now));
+        let (reading, threads) = (&mut runner.reading[partition], runner.threads.as_mut());
+        let events = self.world.next_events(reading, partition, who, &mut self.random, &self.budget, threads);
+        events.into_iter().for_each(|event| runner.tell(event, self.now));
     }
 
     fn act(&mut self, who: usize) {
@@ -161,8 +175,12 @@ impl Simulation {
         self.world.drain_was_cut_short |= is_failing >= Delivery::HOPELESS;
         while let Some(action) = runner.delivery.next_action(self.now) {
             match action {
-                // A commit in flight keeps the real source from letting go, so here it simply fails.
-                Action::Release(claims) => self.world.release(&claims),
+                Action::Release(claims) => {
+                    let is_late = |threads: &Threads| threads.outstayed_grace(&claims, self.now.instant);
+                    self.world.drain_was_cut_short |= runner.threads.as_ref().is_some_and(is_late);
+                    // A commit in flight keeps the real source from letting go, so here it simply fails.
+                    self.world.release(&claims);
+                }
                 Action::Note { letter, action } => self.world.note_bad(&letter, action),
                 Action::Halt { .. } | Action::Recall => {}
                 call => runner.pending.push(Pending::Sent(call)),
@@ -215,8 +233,14 @@ impl Simulation {
 }
 
 impl Runner {
-    fn new(settings: &Settings) -> Self {
+    fn tell(&mut self, event: Event, now: Now) {
+        self.threads.iter_mut().for_each(|threads| threads.hear(&event, now.instant));
+        self.delivery.handle(event, now);
+    }
+
+    fn new(settings: &Settings, random: &mut Rng) -> Self {
         Self {
+            threads: Threads::maybe(&[Overtaking::OtherKeys, Overtaking::Never], random),
             delivery: Delivery::new(settings.clone()),
             reading: [None; PARTITIONS],
             pending: Vec::new(),

@@ -33,13 +33,17 @@ impl Bench {
     }
 
     /// One record for each byte, which says what kind it is.
-    fn read(&mut self, kinds: &str) {
+    fn batch(&mut self, kinds: &str) -> crate::Batch {
         let mut builder = BatchBuilder::default();
         for kind in kinds.bytes() {
             builder.push(self.next, 0, Some(b"k"), Some(&[kind]), std::iter::empty());
             self.next += 1;
         }
-        let batch = builder.finish(Claim { id: CLAIM, topic: "t".into(), partition: 0, redrive: false }, self.next);
+        builder.finish(Claim { id: CLAIM, topic: "t".into(), partition: 0, redrive: false }, self.next)
+    }
+
+    fn read(&mut self, kinds: &str) {
+        let batch = self.batch(kinds);
         self.delivery
             .handle(Event::Read(Documents::prepare(self.next as u64, batch, &mut ByKind, &Budget::new(0)).0), self.now);
     }
@@ -153,4 +157,25 @@ fn a_flood_of_bad_records_halts_and_a_steady_share_does_not() {
     };
     assert_eq!(halt_at("mmm"), Some((1000, Reason::TooManyBadRecords)));
     assert_eq!(halt_at("mmppp"), None);
+}
+
+#[test]
+fn any_number_of_records_pass_a_slow_one_in_no_memory_and_a_stop_does_not_wait_for_it() {
+    let mut bench = Bench::new(ErrorAction::Halt);
+    let budget = Budget::new(0);
+    bench.commit_after(0);
+    bench.delivery.handle(Event::Awaited { claim: CLAIM, serial: 0, records: 1 }, bench.now);
+    bench.next = 1;
+    for serial in 1..=1000 {
+        let documents = Documents::prepare(serial, bench.batch("p"), &mut ByKind, &budget).0;
+        bench.delivery.handle(Event::Awaited { claim: CLAIM, serial, records: 1 }, bench.now);
+        bench.delivery.handle(Event::Finished(documents), bench.now);
+        assert!(bench.write_after(100, Attempt::Answered(vec![Outcome::Written])).is_some());
+        assert_eq!(budget.used(), 0);
+    }
+    bench.delivery.handle(Event::Revoking(vec![CLAIM]), bench.now);
+    assert!(bench.after(1000).is_none(), "the commit passed the slow record, or it got no grace");
+    assert!(matches!(bench.after(1000), Some(Action::Release(_))));
+    let Counts { written, given_up, in_flight, .. } = bench.delivery.counts();
+    assert_eq!((written, given_up, in_flight), (1000, 1, 0));
 }

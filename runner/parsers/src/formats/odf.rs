@@ -57,7 +57,7 @@ fn write_text(archive: &Archive<'_>, part: &str, out: &mut Extraction) -> Parsed
             }
             Node::Close("p" | "h" | "title" | "desc") => {
                 paragraphs = paragraphs.saturating_sub(1);
-                if cells > 0 { out.end_word() } else { out.end_line() }
+                if cells > 0 { out.end_cell() } else { out.end_line() }
             }
             Node::Open("table-cell", _) => cells += 1,
             Node::Close("table-cell") => {

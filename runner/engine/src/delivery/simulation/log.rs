@@ -6,13 +6,15 @@ use std::time::Duration;
 use fastrand::Rng;
 use weirgate_crds::spec::{ErrorAction, OnRecordError};
 
+use super::slow::Threads;
 use super::world::{PARTITIONS, World, Write};
 use super::{SCHEDULES, stall};
-use crate::Budget;
 use crate::delivery::*;
+use crate::{Budget, Overtaking};
 
 struct Runner {
     delivery: Delivery,
+    threads: Option<Threads>,
     reading: [Option<(ClaimId, usize)>; PARTITIONS],
     /// They take effect in order, and their answers come in any.
     writes: VecDeque<(usize, Request)>,
@@ -41,8 +43,14 @@ struct Simulation {
 }
 
 impl Runner {
-    fn new(settings: &Settings) -> Self {
+    fn tell(&mut self, event: Event, now: Now) {
+        self.threads.iter_mut().for_each(|threads| threads.hear(&event, now.instant));
+        self.delivery.handle(event, now);
+    }
+
+    fn new(settings: &Settings, random: &mut Rng) -> Self {
         Self {
+            threads: Threads::maybe(&[Overtaking::Never], random),
             delivery: Delivery::new(settings.clone()),
             reading: [None; PARTITIONS],
             writes: VecDeque::new(),
@@ -77,7 +85,7 @@ impl Simulation {
         };
         Self {
             world: World::new(&mut random, &settings, false),
-            runners: (0..2).map(|_| Runner::new(&settings)).collect(),
+            runners: (0..2).map(|_| Runner::new(&settings, &mut random)).collect(),
             now: Now { instant: Instant::now(), unix_ms: 1_000_000 },
             budget: Budget::new(0),
             calm: false,
@@ -133,12 +141,12 @@ impl Simulation {
         let (who, partition) = (self.random.usize(..self.runners.len()), self.random.usize(..PARTITIONS));
         if self.happens(100) {
             self.world.put_out(who);
-            self.runners[who] = Runner::new(&self.settings);
+            self.runners[who] = Runner::new(&self.settings, &mut self.random);
         } else if self.settings.transactional && self.happens(60) {
             self.world.put_out(who);
         } else if self.happens(25) {
             let claim = self.runners[who].reading[partition].take().map(|(claim, _)| claim);
-            self.runners[who].delivery.handle(Event::Revoking(claim.into_iter().collect()), self.now);
+            self.runners[who].tell(Event::Revoking(claim.into_iter().collect()), self.now);
         } else {
             match self.random.u32(..6) {
                 0 => self.read(who, partition),
@@ -150,14 +158,22 @@ impl Simulation {
         if !self.settings.transactional {
             self.publish(who);
         }
+        self.work(who);
         self.act(who);
+    }
+
+    fn work(&mut self, who: usize) {
+        let is_down = self.happens(8);
+        let runner = &mut self.runners[who];
+        let events = runner.threads.as_mut().map(|threads| threads.work(&mut self.random, is_down, self.now.instant));
+        events.into_iter().flatten().for_each(|event| runner.tell(event, self.now));
     }
 
     fn read(&mut self, who: usize, partition: usize) {
         let runner = &mut self.runners[who];
-        let event =
-            self.world.next_event(&mut runner.reading[partition], partition, who, &mut self.random, &self.budget);
-        event.into_iter().for_each(|event| runner.delivery.handle(event, self.now));
+        let (reading, threads) = (&mut runner.reading[partition], runner.threads.as_mut());
+        let events = self.world.next_events(reading, partition, who, &mut self.random, &self.budget, threads);
+        events.into_iter().for_each(|event| runner.tell(event, self.now));
     }
 
     fn write(&mut self, who: usize) {
@@ -205,7 +221,7 @@ impl Simulation {
                     runner.reading.iter_mut().filter_map(|held| held.take_if(|held| claims.contains(&held.0)));
                 let claims: Vec<_> = rewound.map(|(claim, _)| claim).collect();
                 self.world.release(&claims);
-                runner.delivery.handle(Event::Lost(claims), self.now);
+                runner.tell(Event::Lost(claims), self.now);
                 Completion::Abort
             }
             _ => unreachable!("only calls wait"),

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use fastrand::Rng;
 use weirgate_crds::spec::ErrorAction;
 
+use super::slow::Threads;
 use crate::delivery::{Order, Settings};
 use crate::*;
 
@@ -126,29 +127,36 @@ impl World {
     }
 
     /// What a runner's source says next about a partition. `reading` is its claim and next record.
-    pub fn next_event(
+    pub fn next_events(
         &mut self,
         reading: &mut Option<(ClaimId, usize)>,
         partition: usize,
         runner: usize,
         random: &mut Rng,
         budget: &Budget,
-    ) -> Option<Event> {
+        threads: Option<&mut Threads>,
+    ) -> Vec<Event> {
         match *reading {
             None if self.owners[partition].is_none() => {
                 let (id, next, event) = self.assign(partition, runner);
                 *reading = Some((id, next));
-                Some(event)
+                vec![event]
             }
-            None => None,
+            None => Vec::new(),
             Some((claim, _)) if !self.holds(claim) && random.u32(..4) == 0 => {
                 *reading = None;
-                Some(Event::Lost(vec![claim]))
+                vec![Event::Lost(vec![claim])]
             }
+            // Threads would never catch up with an end that is read over and over.
+            Some((_, RECORDS)) if threads.is_some() && random.u32(..8) > 0 => Vec::new(),
             Some((claim, next)) => {
-                let (documents, next) = self.fetch(partition, claim, next, random.usize(1..8), budget);
+                let (batch, next) = self.fetch(partition, claim, next, random.usize(1..8));
                 *reading = Some((claim, next));
-                Some(Event::Read(documents))
+                self.serial += 1;
+                match threads {
+                    Some(threads) => threads.backlog.admit(&batch),
+                    None => vec![Event::Read(Documents::prepare(self.serial, batch, &mut ByKind, budget).0)],
+                }
             }
         }
     }
@@ -178,14 +186,7 @@ impl World {
         self.logs[partition][RECORDS - 1].offset + 2
     }
 
-    fn fetch(
-        &mut self,
-        partition: usize,
-        id: ClaimId,
-        next: usize,
-        most: usize,
-        budget: &Budget,
-    ) -> (Documents, usize) {
+    fn fetch(&mut self, partition: usize, id: ClaimId, next: usize, most: usize) -> (Batch, usize) {
         let records = &self.logs[partition][next..RECORDS.min(next + most)];
         for record in records {
             self.builder.push(record.offset, 0, Some(record.key.as_bytes()), Some(&[record.kind]), std::iter::empty());
@@ -194,8 +195,7 @@ impl World {
         let batch = self
             .builder
             .finish(Claim { id, topic: "t".into(), partition: partition as i32, redrive: false }, resume_at);
-        self.serial += 1;
-        (Documents::prepare(self.serial, batch, &mut ByKind, budget).0, next + records.len())
+        (batch, next + records.len())
     }
 
     fn record(&mut self, partition: usize, offset: i64) -> &mut Logged {
