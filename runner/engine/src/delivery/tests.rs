@@ -164,9 +164,9 @@ fn any_number_of_records_pass_a_slow_one_in_no_memory_and_a_stop_does_not_wait_f
     let mut bench = Bench::new(ErrorAction::Halt);
     let budget = Budget::new(0);
     bench.commit_after(0);
-    bench.delivery.handle(Event::Awaited { claim: CLAIM, serial: 0, records: 1 }, bench.now);
+    bench.delivery.handle(Event::Awaited { claim: CLAIM, serial: 1, records: 1 }, bench.now);
     bench.next = 1;
-    for serial in 1..=1000 {
+    for serial in 2..1002 {
         let documents = Documents::prepare(serial, bench.batch("p"), &mut ByKind, &budget).0;
         bench.delivery.handle(Event::Awaited { claim: CLAIM, serial, records: 1 }, bench.now);
         bench.delivery.handle(Event::Finished(documents), bench.now);
