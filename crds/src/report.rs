@@ -100,6 +100,12 @@ pub enum Reason {
     SchemaRegistryUnavailable,
     /// A schema that the spec gives cannot be compiled.
     SchemaInvalid,
+    FileStoreAccessDenied,
+    /// The bucket does not answer, or the base path is not mounted.
+    FileStoreUnavailable,
+    /// The program that parses files cannot be started.
+    ParserUnavailable,
+    TikaUnavailable,
     BadRecord,
     TooManyBadRecords,
     SinkTlsFailed,

@@ -6,6 +6,7 @@ mod delivery;
 mod elasticsearch;
 mod endpoint;
 mod format;
+mod files;
 mod http;
 mod id;
 mod kafka;

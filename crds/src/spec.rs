@@ -4,6 +4,7 @@ mod condition;
 mod credential;
 mod delivery;
 mod endpoint;
+mod files;
 mod format;
 mod http;
 mod kafka;
@@ -19,6 +20,7 @@ pub use condition::*;
 pub use credential::*;
 pub use delivery::*;
 pub use endpoint::*;
+pub use files::*;
 pub use format::*;
 pub use http::*;
 pub use kafka::*;
@@ -141,6 +143,7 @@ impl KafkaConnectorSpec {
         let given =
             self.source.kafka_mut().into_iter().flat_map(|source| [&mut source.key_schema, &mut source.value_schema]);
         found.extend(given.flatten().flat_map(GivenSchema::credentials_mut));
+        found.extend(self.steps.iter_mut().flat_map(|step| step.action.credentials_mut()));
         match &mut self.sink {
             Sink::Kafka(sink) => found.extend(sink.cluster.iter_mut().flat_map(KafkaCluster::credentials_mut)),
             sink => found.extend(sink.http_server_mut().into_iter().flat_map(HttpServer::credentials_mut)),

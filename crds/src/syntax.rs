@@ -4,12 +4,14 @@ mod date_format;
 mod field_path;
 mod pattern;
 mod place;
+mod size;
 mod template;
 
 pub use date_format::{DateFormat, Zone};
 pub use field_path::FieldPath;
 pub use pattern::Pattern;
 pub use place::Place;
+pub use size::Size;
 pub use template::{
     CollectionTemplate, IndexTemplate, Piece, Template, TopicTemplate, collection_name_fault, index_name_fault,
     topic_name_fault,

@@ -35,6 +35,7 @@ pub fn validate(connector: &Connector, settings: &Settings) -> Result<KafkaConne
     let pod = spec.pod.clone().unwrap_or_default();
     check_volumes(&pod, settings)?;
     check_file_sink(&spec.sink, &pod)?;
+    check_base_path(&spec, &pod)?;
     check_identity(&pod, connector.namespace(), settings)?;
     check_metadata(&pod)?;
     Ok(spec)
@@ -103,6 +104,19 @@ fn check_file_sink(sink: &Sink, pod: &Pod) -> Result<(), Cause> {
     }
     Err(invalid(format!(
         "spec.sink.file.path: in a pod, write to - (the pod's log), or add a writable persistentVolumeClaim to pod.volumes and write under {VOLUMES_DIR}/<its name>/"
+    )))
+}
+
+/// Elsewhere a record could name the pod's credentials. An image of one's own may hold files too.
+fn check_base_path(spec: &KafkaConnectorSpec, pod: &Pod) -> Result<(), Cause> {
+    let Some(base) = spec.fetch().and_then(|fetch| fetch.base_path.as_ref()) else { return Ok(()) };
+    let is_on = |volume: &Volume| base.starts_with(Path::new(VOLUMES_DIR).join(&volume.name));
+    let climbs = base.components().any(|part| part == Component::ParentDir);
+    if pod.image.is_some() || (pod.volumes.iter().any(is_on) && !climbs) {
+        return Ok(());
+    }
+    Err(invalid(format!(
+        "spec.steps: in a pod, add the files' volume to pod.volumes, and set fetch.basePath to {VOLUMES_DIR}/<its name>"
     )))
 }
 

@@ -20,10 +20,24 @@ pub(super) fn rules() -> Vec<Rule> {
     SERVERS.iter().flat_map(|&(place, find)| rules_at(place, find)).collect()
 }
 
+/// What is wrong with a server inside a step, which has no fixed place.
+pub(super) fn fault_of(server: &HttpServer, place: &str) -> Option<String> {
+    let broken = checks(place).into_iter().find(|(_, _, holds)| !holds(server));
+    broken.map(|(field, message, _)| format!("{place}.{field}: {message}"))
+}
+
 fn rules_at(place: &str, find: Find) -> Vec<Rule> {
-    let rule = |field: &str, message: &str, holds: fn(&HttpServer) -> bool| {
+    let rule = |(field, message, holds): Check| {
         rule_beyond_cel(&format!("{place}.{field}"), message, move |spec| find(spec).is_none_or(holds))
     };
+    checks(place).into_iter().map(rule).collect()
+}
+
+/// The field to blame, the message, and the test.
+type Check = (&'static str, &'static str, fn(&HttpServer) -> bool);
+
+fn checks(place: &str) -> Vec<Check> {
+    let rule = |field, message, holds: fn(&HttpServer) -> bool| -> Check { (field, message, holds) };
     vec![
         rule("tls", PAIRED_CERTIFICATE, |server| server.tls.iter().all(has_whole_identity)),
         rule("url", "tls is set, so every URL must start with https://", |server| {

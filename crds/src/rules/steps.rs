@@ -10,6 +10,7 @@ pub fn broken_by(spec: &Spec) -> Vec<Rule> {
     for (position, step) in spec.steps.iter().enumerate() {
         let action = settings(&step.action)
             .and_then(|()| places(&step.action))
+            .and_then(|()| super::files::check(spec, position))
             .and_then(|()| honoured(spec, &step.action, &spec.steps[position + 1..]));
         let when = step.when.as_deref().map_or(Ok(()), condition);
         for (key, verdict) in [(step.action.name(), action), ("when".to_owned(), when)] {
@@ -20,9 +21,9 @@ pub fn broken_by(spec: &Spec) -> Vec<Rule> {
     broken
 }
 
-type Verdict = Result<(), String>;
+pub(super) type Verdict = Result<(), String>;
 
-fn ensure(holds: bool, message: &str) -> Verdict {
+pub(super) fn ensure(holds: bool, message: &str) -> Verdict {
     if holds { Ok(()) } else { Err(message.to_owned()) }
 }
 

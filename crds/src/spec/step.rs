@@ -65,6 +65,10 @@ pub enum Action {
     /// A jq filter. No output drops the record, and several make several documents. It sees `$key`,
     /// `$headers`, `$topic`, `$partition`, `$offset` and `$timestamp`.
     Jq(JqFilter),
+    /// Reads the file that the record names, for the `parse` step that follows.
+    Fetch(Box<super::Fetch>),
+    /// Makes a record of the text and metadata of the fetched file, or else of the record's value.
+    Parse(Box<super::Parse>),
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

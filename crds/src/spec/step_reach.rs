@@ -63,6 +63,8 @@ impl Action {
                 Reach::new(places([&extract.field]), vec![extract.to.as_deref().cloned().unwrap_or(WHOLE_VALUE)])
             }
             Self::Jq(filter) => Reach::new([vec![WHOLE_VALUE], filter.variables()].concat(), vec![WHOLE_VALUE]),
+            Self::Fetch(fetch) => Reach::new(vec![fetch.name()], vec![WHOLE_VALUE]),
+            Self::Parse(_) => Reach::in_place(vec![WHOLE_VALUE]),
             Self::Keep(_) | Self::Flatten(_) | Self::Debezium(_) | Self::Chunk(_) => Reach::in_place(vec![WHOLE_VALUE]),
         }
     }

@@ -1,7 +1,19 @@
 //! A connector's requests and limits, laid over the operator's defaults.
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use weirgate_crds::spec::Resources;
+use weirgate_crds::KafkaConnectorSpec;
+use weirgate_crds::spec::{Parse, Resources};
+
+/// The workers of a `parse` step need more memory than a runner's default limit.
+pub fn defaults_for(spec: &KafkaConnectorSpec, usual: &Resources) -> Resources {
+    let mut defaults = usual.clone();
+    if let Some(needed) = spec.parse().map(Parse::default_memory_limit)
+        && usual.limits.get("memory").and_then(amount).is_none_or(|usual| usual < needed.0 as f64)
+    {
+        defaults.limits.insert("memory".to_owned(), IntOrString::String(needed.to_string()));
+    }
+    defaults
+}
 
 /// A default gives way wherever it would put a request above its limit.
 pub fn with_defaults(asked: Option<&Resources>, defaults: &Resources) -> Resources {

@@ -1,4 +1,4 @@
-//! AWS Signature Version 4, for OpenSearch Service and for MSK.
+//! AWS Signature Version 4, for OpenSearch Service, MSK and S3.
 
 mod identity;
 mod platform;
@@ -15,6 +15,7 @@ use weirgate_crds::spec::{Aws, AwsService};
 
 use identity::Identity;
 
+const S3: &str = "s3";
 /// The longest that MSK takes.
 const MSK_TOKEN_LIFE: Duration = Duration::from_secs(900);
 
@@ -31,15 +32,26 @@ impl AwsSigner {
 
     /// Signs the request's URL, headers and body, which must not change afterwards.
     pub async fn sign(&self, request: &mut reqwest::Request, service: AwsService) -> Result<(), Stall> {
+        let service = match service {
+            AwsService::Es => "es",
+            AwsService::Aoss => "aoss",
+        };
+        self.sign_for(service, request).await
+    }
+
+    /// For a request without a body.
+    pub async fn sign_for_s3(&self, request: &mut reqwest::Request) -> Result<(), Stall> {
+        let empty = http::HeaderValue::from_static(reqsign_aws_v4::EMPTY_STRING_SHA256);
+        request.headers_mut().insert("x-amz-content-sha256", empty);
+        self.sign_for(S3, request).await
+    }
+
+    async fn sign_for(&self, service: &str, request: &mut reqwest::Request) -> Result<(), Stall> {
         // In AWS's own spelling, so that what is sent is what was signed however it is read.
         let query = request.url().query().map(|query| query.replace('+', "%20").replace('*', "%2A"));
         request.url_mut().set_query(query.as_deref());
         let mut head = head(request.url().as_str())?;
         (head.method, head.headers) = (request.method().clone(), request.headers().clone());
-        let service = match service {
-            AwsService::Es => "es",
-            AwsService::Aoss => "aoss",
-        };
         let body = request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default();
         let key = self.identity.key(&self.context).await?;
         self.add_signature(&mut head, body, service, key, None).await?;
@@ -68,7 +80,8 @@ impl AwsSigner {
     ) -> Result<(), Stall> {
         let digest = ring::digest::digest(&ring::digest::SHA256, body);
         head.extensions.insert(PayloadHash::new(hex::encode(digest)).map_err(unsignable)?);
-        let signer = RequestSigner::new(service, &self.region).with_percent_encoding_mode(PercentEncodingMode::Double);
+        let encoding = if service == S3 { PercentEncodingMode::Single } else { PercentEncodingMode::Double };
+        let signer = RequestSigner::new(service, &self.region).with_percent_encoding_mode(encoding);
         // reqsign refuses a key that expires before the signature does, though AWS takes it until then.
         let key = Credential { expires_in: None, ..key };
         signer.sign_request(&self.context, head, Some(&key), life).await.map_err(unsignable)

@@ -101,6 +101,11 @@ impl HttpClient {
         nodes.for_each(|node| self.nodes.pass_over(node));
     }
 
+    /// For a caller that makes its own requests, with this server's certificates and proxy.
+    pub fn pool(&self) -> Result<reqwest::Client, Stall> {
+        Ok(self.access()?.client.clone())
+    }
+
     fn access(&self) -> Result<Arc<Access>, Stall> {
         let mut cached = self.access.lock().unwrap_or_else(PoisonError::into_inner);
         let access = match &*cached {
@@ -151,7 +156,7 @@ async fn exchange(
     Ok(Reply { status: response.status(), body, node, retry_after })
 }
 
-fn explain(service: &str, node: &str, error: reqwest::Error) -> Stall {
+pub fn explain(service: &str, node: &str, error: reqwest::Error) -> Stall {
     let error = error.without_url();
     let root = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source()).last().unwrap_or(&error);
     let cause = root.to_string();

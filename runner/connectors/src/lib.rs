@@ -6,8 +6,10 @@ mod elasticsearch;
 mod file;
 mod http;
 pub mod kafka;
+pub mod s3;
 mod schemas;
 mod solr;
+pub mod tika;
 
 use std::sync::Arc;
 

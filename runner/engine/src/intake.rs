@@ -35,14 +35,14 @@ impl Intake {
     }
 
     /// For a transform that may take long: each of `threads` has its own, and takes one record at a time.
-    pub fn with_threads(
+    pub fn with_threads<E>(
         threads: usize,
-        transform: impl FnMut(Watch) -> Box<dyn Transform>,
+        transform: impl FnMut(Watch) -> Result<Box<dyn Transform>, E>,
         overtaking: Overtaking,
         budget: &Budget,
-    ) -> (Self, UnboundedReceiver<Event>) {
+    ) -> Result<(Self, UnboundedReceiver<Event>), E> {
         let (events, receiver) = unbounded_channel();
-        (Self(Work::Crew(Crew::start(threads, transform, overtaking, budget, events))), receiver)
+        Ok((Self(Work::Crew(Crew::start(threads, transform, overtaking, budget, events)?)), receiver))
     }
 
     /// Whether another batch is welcome now.

@@ -69,11 +69,11 @@ fn serve() -> io::Result<()> {
 }
 
 /// What comes before the `length` bytes of a file.
-pub fn request_header(options: &Options, length: u64) -> io::Result<Vec<u8>> {
+pub fn request_header(options: &Options, length: u64) -> Vec<u8> {
     let mut header = Vec::new();
-    write_json(&mut header, options)?;
+    write_json(&mut header, options).expect("a Vec takes any write");
     header.extend(length.to_le_bytes());
-    Ok(header)
+    header
 }
 
 /// Reads a reply. One of more than `most` bytes is an error of the kind `FileTooLarge`.

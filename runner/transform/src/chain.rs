@@ -52,6 +52,11 @@ impl Chain {
         })
     }
 
+    pub fn replace(&mut self, position: usize, step: Box<dyn steps::Step>) {
+        self.wants_tombstones |= step.fills_tombstones();
+        self.links[position].work = Work::Here(step);
+    }
+
     /// Decodes `record` as the job's only draft.
     pub fn start(&self, job: &mut Job, record: Record<'_>, formats: &mut Formats) -> Result<(), Setback> {
         job.begin(record);

@@ -62,6 +62,10 @@ impl Job {
                 self.recycle(draft);
                 0
             }
+            Flow::Loaded(children) => {
+                self.passed.extend(children.into_iter().map(Box::new));
+                return Ok(());
+            }
             Flow::Split(children) => {
                 self.recycle(draft);
                 children.into_iter().map(|child| self.passed.push_back_mut(Box::new(child)).memory()).sum()

@@ -14,6 +14,7 @@ pub mod steps;
 pub mod tree;
 
 use weirgate_crds::KafkaConnectorSpec;
+use weirgate_crds::spec::Action;
 use weirgate_engine::{Body, MemoryPlan, Outputs, Record, Setback, Transform};
 
 pub use chain::BadStep;
@@ -42,6 +43,14 @@ impl Pipeline {
             keeps_bytes: spec.sink.keeps_bytes(),
             stepped,
         })
+    }
+
+    /// Puts in the spec's `parse` step. It comes from outside, since it needs processes and servers.
+    pub fn set_parser(&mut self, spec: &KafkaConnectorSpec, parser: Box<dyn steps::Step>) {
+        let position = spec.steps.iter().position(|step| matches!(step.action, Action::Parse(_)));
+        if let Some((stepped, position)) = self.stepped.as_mut().zip(position) {
+            stepped.chain.replace(position, parser);
+        }
     }
 }
 

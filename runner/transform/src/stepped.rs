@@ -19,7 +19,7 @@ const MOST_BYTES_AHEAD: usize = 1024 * 1024;
 const SLOW_CALL: Duration = Duration::from_millis(50);
 
 pub struct Stepped {
-    chain: Chain,
+    pub chain: Chain,
     finisher: Finisher,
     /// For the record whose turn it is, and those that follow it in its batch.
     jobs: VecDeque<Job>,

@@ -21,8 +21,9 @@ use weirgate_engine::{MemoryPlan, Record, RecordError, Setback, Stage};
 use crate::Draft;
 use crate::jq::Jq;
 
-/// It runs on the source's thread, so it never waits for a server. It may meet a record twice, and
-/// must then do the same, since a retry has to give the same documents under the same ids.
+/// It runs on the source's thread, so it never waits for a server. Only `parse` does, and a pipeline
+/// with it has threads of its own. A step may meet a record twice, and must then do the same, since
+/// a retry has to give the same documents under the same ids.
 pub trait Step: Send {
     fn apply(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<Flow, Setback>;
 
@@ -38,6 +39,8 @@ pub enum Flow {
     Drop,
     /// These, in place of the draft. See [`Draft::sibling`].
     Split(Vec<Draft>),
+    /// The same, for drafts from outside the record, whose size the step has limited itself.
+    Loaded(Vec<Draft>),
 }
 
 /// `summary` quotes nothing from the record. The step's position is put before it.
@@ -48,6 +51,15 @@ pub fn fault(summary: impl Into<String>) -> RecordError {
 pub(crate) enum Work {
     Here(Box<dyn Step>),
     Jq(Box<Jq>),
+}
+
+/// Holds the place for [`crate::Pipeline::set_parser`].
+struct NoParser;
+
+impl Step for NoParser {
+    fn apply(&mut self, _: &mut Draft, _: Record<'_>) -> Result<Flow, Setback> {
+        Err(fault("this program has no parser").into())
+    }
 }
 
 /// An error says what is wrong with the step's settings.
@@ -74,6 +86,9 @@ pub(crate) fn build(action: &Action, memory: MemoryPlan) -> Result<Work, String>
         Action::Date(spec) => convert::one(spec.at.clone(), date::Date::new(&spec)),
         Action::Debezium(spec) => Box::new(debezium::Debezium::new(&spec)),
         Action::Chunk(spec) => Box::new(chunk::Chunk::new(&spec)),
+        // The parse step that follows does the fetching.
+        Action::Fetch(_) => Box::new(fields::Remove(Vec::new())),
+        Action::Parse(_) => Box::new(NoParser),
     }))
 }
 

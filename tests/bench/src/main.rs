@@ -6,6 +6,7 @@ mod cases;
 mod chart;
 mod destination;
 mod encoded;
+mod files;
 mod fleet;
 mod kafka;
 mod latency;
@@ -48,6 +49,9 @@ struct Options {
     /// A folder with the JARs of Confluent's Elasticsearch sink. Without it, `connect` is left out
     #[arg(long, value_name = "FOLDER")]
     connect_sink: Option<PathBuf>,
+    /// For `files`: parse the files in this folder, instead of those that the benchmark writes
+    #[arg(long, value_name = "FOLDER")]
+    files: Option<PathBuf>,
     /// Draw Weirgate and the other programs in this SVG file
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -61,7 +65,7 @@ struct Options {
 
 fn names() -> Vec<&'static str> {
     let of_table = |table: &Table| [table.name].into_iter().chain(table.cases.iter().map(|case| case.name));
-    TABLES.iter().flat_map(of_table).chain([latency::NAME, fleet::NAME]).collect()
+    TABLES.iter().flat_map(of_table).chain([latency::NAME, files::NAME, fleet::NAME]).collect()
 }
 
 impl Options {
@@ -97,7 +101,7 @@ fn bench(options: &Options) -> Result<()> {
     let folder = folders::cache()?.join("bench");
     let _alone = folders::lock(&folder.join("lock"))?;
     let tables: Vec<_> = TABLES.iter().map(|table| options.cases_of(table)).filter(|it| !it.is_empty()).collect();
-    if !tables.is_empty() || options.includes(latency::NAME) {
+    if !tables.is_empty() || options.includes(latency::NAME) || options.includes(files::NAME) {
         run_on_loopback(&tables, options, &folder)?;
     }
     if options.includes(fleet::NAME) {
@@ -122,6 +126,9 @@ fn run_on_loopback(tables: &[Vec<&Case>], options: &Options, folder: &Path) -> R
     }
     if options.includes(latency::NAME) {
         print(&latency::run(&session)?);
+    }
+    if options.includes(files::NAME) {
+        print(&files::run(&session, options.files.as_deref(), !options.no_peers)?);
     }
     ensure!(results.failures() == 0, "{} runs failed, and their cases are left out; see above", results.failures());
     Ok(())

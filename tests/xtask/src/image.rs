@@ -50,7 +50,7 @@ pub fn build() -> Result<Image> {
     build_programs()?;
     let _lock = folders::lock(&folders::target().join("image.lock"))?;
     let layout = Layout::new(&folders::target().join("image"))?;
-    for name in PROGRAMS {
+    for name in PROGRAMS.into_iter().chain(["weirgate-parser"]) {
         let copy = layout.add_program(&folders::release_program(name))?;
         command("strip").arg(copy).run()?;
     }

@@ -13,6 +13,8 @@ const ELASTICSEARCH: &str = "8.19.21";
 const OPENSEARCH: &str = "3.5.0";
 const SOLR: &str = "9.10.1";
 const APICURIO: &str = "2.6.13.Final";
+const TIKA: &str = "3.3.3";
+const SEAWEEDFS: &str = "4.18";
 const HELM: &str = "4.2.0";
 const BOTOCORE: &str = "1.45.11";
 const MSK_SIGNER: &str = "1.0.2";
@@ -45,6 +47,19 @@ pub fn mirror_maker() -> Result<PathBuf> {
 pub fn solr_classpath() -> Result<PathBuf> {
     let dependency = maven_dependency("org.apache.solr", "solr-test-framework", SOLR);
     Ok(cached(&format!("solr-{SOLR}"), |folder| jars(folder, &dependency))?.join("*"))
+}
+
+/// One of Tika's programs, each a single JAR: `tika-app` or `tika-server-standard`.
+pub fn tika(program: &str) -> Result<PathBuf> {
+    let name = format!("{program}-{TIKA}");
+    let goal = format!("dependency:copy -Dartifact=org.apache.tika:{program}:{TIKA}");
+    Ok(cached(&name, |folder| maven(folder, &goal))?.join(name + ".jar"))
+}
+
+/// The program of SeaweedFS, which speaks S3's API.
+pub fn seaweedfs() -> Result<PathBuf> {
+    let folder = cached(&format!("seaweedfs-{SEAWEEDFS}"), |folder| conda(folder, &format!("seaweedfs={SEAWEEDFS}")))?;
+    Ok(folder.join("bin/weed"))
 }
 
 fn jars(folder: &Path, dependencies: &str) -> Result<()> {
@@ -144,6 +159,8 @@ pub fn install_all() -> Result<()> {
     opensearch()?;
     elasticsearch()?;
     solr_classpath()?;
+    tika("tika-server-standard")?;
+    seaweedfs()?;
     aws_python()?;
     apicurio()?;
     confluent_python()?;

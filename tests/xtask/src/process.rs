@@ -183,6 +183,14 @@ pub fn container_process(container_id: &str) -> Result<Pid> {
     process_ids()?.find(is_inside).with_context(|| format!("the container {id} has no process"))
 }
 
+/// The processes that any thread of `parent` has started.
+pub fn children_of(parent: u32) -> Result<Vec<u32>> {
+    let is_child = |pid: &u32| {
+        std::fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|it| it.contains(&format!("\nPPid:\t{parent}\n")))
+    };
+    Ok(process_ids()?.map(|pid| pid.as_raw_pid().unsigned_abs()).filter(is_child).collect())
+}
+
 /// Every process that `/proc` lists.
 pub fn process_ids() -> Result<impl Iterator<Item = Pid>> {
     let entries = std::fs::read_dir("/proc")?.flatten();

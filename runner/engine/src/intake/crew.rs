@@ -8,7 +8,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use weirgate_crds::report::Stall;
 
 use super::backlog::{Backlog, Overtaking};
-use crate::{Batch, Budget, Documents, Event, Transform};
+use crate::{Batch, Budget, Documents, Event, Rest, Transform};
 
 /// Nothing announces that the budget has room again, or that a retry is due.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(5);
@@ -43,27 +43,28 @@ impl Watch {
 }
 
 impl Crew {
-    pub fn start(
+    pub fn start<E>(
         threads: usize,
-        mut transform: impl FnMut(Watch) -> Box<dyn Transform>,
+        mut transform: impl FnMut(Watch) -> Result<Box<dyn Transform>, E>,
         overtaking: Overtaking,
         budget: &Budget,
         events: UnboundedSender<Event>,
-    ) -> Self {
+    ) -> Result<Self, E> {
         let desk = Mutex::new(Some(Desk { backlog: Backlog::new(overtaking, budget.clone()), events }));
-        let shared = Arc::new(Shared { desk, work_came: Condvar::new(), room_came: Condvar::new() });
+        let crew = Self(Arc::new(Shared { desk, work_came: Condvar::new(), room_came: Condvar::new() }));
         for _ in 0..threads {
-            let (shared, budget, current) = (shared.clone(), budget.clone(), Arc::new(AtomicU64::new(0)));
-            let mut transform = transform(Watch(Some((shared.clone(), current.clone()))));
+            let (shared, budget, current) = (crew.0.clone(), budget.clone(), Arc::new(AtomicU64::new(0)));
+            let watch = Watch(Some((shared.clone(), current.clone())));
+            let mut transform = transform(watch.clone())?;
             // Nobody joins these: a read from a volume that hangs must not keep the runner from ending.
             std::thread::spawn(move || {
                 while let Some((serial, batch)) = shared.next_job() {
                     current.store(serial, Ordering::Relaxed);
-                    shared.finish(Documents::prepare(serial, batch, transform.as_mut(), &budget));
+                    shared.finish(prepare(serial, batch, transform.as_mut(), &watch, &budget));
                 }
             });
         }
-        Self(shared)
+        Ok(crew)
     }
 
     pub fn wait_for_room(&self, patience: Duration) -> bool {
@@ -85,6 +86,17 @@ impl Crew {
             backlog.hear(&event, Instant::now());
             vec![event]
         });
+    }
+}
+
+/// A record that waits for something under way stays with its transform. One that is stalled goes back.
+fn prepare(serial: u64, mut batch: Batch, transform: &mut dyn Transform, watch: &Watch, budget: &Budget) -> (Documents, Option<Rest>) {
+    loop {
+        match Documents::prepare(serial, batch, transform, budget) {
+            (_, Some(Rest { batch: same, stall: None })) if watch.is_wanted() => batch = same,
+            prepared => return prepared,
+        }
+        std::thread::sleep(Duration::from_millis(1));
     }
 }
 
@@ -111,7 +123,7 @@ impl Shared {
         }
     }
 
-    fn finish(&self, prepared: (Documents, Option<crate::Rest>)) {
+    fn finish(&self, prepared: (Documents, Option<Rest>)) {
         let has_stalled = prepared.1.as_ref().is_some_and(|rest| rest.stall.is_some());
         self.update(|backlog| backlog.finish(prepared, Instant::now()));
         if has_stalled {
