@@ -43,7 +43,9 @@ pub fn render(connector: &Connector, spec: &KafkaConnectorSpec, role: Role, sett
     let mounts = Mounts::take_from(&mut runner_spec);
     let config = config(connector, runner_spec);
     let run_id = connector.run_id().filter(|_| role == Role::Runner);
-    let pod = spec.pod.clone().unwrap_or_default();
+    let mut pod = spec.pod.clone().unwrap_or_default();
+    let defaults = resources::defaults_for(spec, &settings.runner_resources);
+    pod.resources = Some(resources::with_defaults(pod.resources.as_ref(), &defaults));
 
     let mut template =
         pod::Template { connector, pod: &pod, role, run_id: run_id.as_deref(), config: &config.name, settings }

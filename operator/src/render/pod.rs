@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 use weirgate_crds::spec::{Pod, VOLUMES_DIR};
 
 use super::mounts::Mounts;
-use super::resources;
 use crate::connector::Connector;
 use crate::names::{self, Role};
 use crate::settings::Settings;
@@ -94,7 +93,7 @@ impl Template<'_> {
             "args": args,
             "env": env,
             "ports": [{"name": "http", "containerPort": names::PORT, "protocol": "TCP"}],
-            "resources": resources::with_defaults(self.pod.resources.as_ref(), &self.settings.runner_resources),
+            "resources": self.pod.resources,
             "readinessProbe": probe("/readyz", 2),
             "livenessProbe": probe("/healthz", 10),
             "volumeMounts": mounts.mounts,

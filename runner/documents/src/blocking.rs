@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle, Runtime};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_engine::{Setback, Watch};
 
@@ -27,7 +27,7 @@ impl Waiter {
         Self { watch, runtime: None }
     }
 
-    pub fn wait<T>(&mut self, call: impl Future<Output = Result<T, Stall>>) -> Result<T, Setback> {
+    pub fn wait<T: Send>(&mut self, call: impl Future<Output = Result<T, Stall>> + Send) -> Result<T, Setback> {
         let runtime = match &self.runtime {
             Some(runtime) => runtime,
             None => self.runtime.insert(Builder::new_current_thread().enable_all().build().map_err(|error| {
@@ -39,12 +39,24 @@ impl Waiter {
                 tokio::time::sleep(GLANCE).await;
             }
         };
-        runtime.block_on(async {
+        let either = async {
             tokio::select! {
                 biased;
                 result = call => result.map_err(stalled),
                 () = unwanted => Err(UNWANTED),
             }
-        })
+        };
+        if Handle::try_current().is_err() {
+            return runtime.block_on(either);
+        }
+        // `weirgate try` calls steps from within a runtime, where another cannot run.
+        let joined = std::thread::scope(|scope| scope.spawn(|| runtime.block_on(either)).join());
+        joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+}
+
+impl Drop for Waiter {
+    fn drop(&mut self) {
+        self.runtime.take().into_iter().for_each(Runtime::shutdown_background);
     }
 }

@@ -41,8 +41,9 @@ pub async fn check(spec: &KafkaConnectorSpec) -> Vec<Stall> {
     results.into_iter().filter_map(Result::err).collect()
 }
 
-/// Order is kept for each record's key. That is not enough if the sink's key or id is another.
-pub fn overtaking(spec: &KafkaConnectorSpec) -> Overtaking {
+/// A transaction publishes in offset order. Otherwise order is kept for each record's key, which is
+/// not enough if the sink's key or id is another.
+pub fn overtaking(spec: &KafkaConnectorSpec, is_transactional: bool) -> Overtaking {
     let changes_key = spec.steps.iter().flat_map(|step| step.reach().writes).any(|place| matches!(place, Place::Key(_)));
-    if spec.is_exactly_once() || spec.id.from == IdFrom::Field || changes_key { Overtaking::Never } else { Overtaking::OtherKeys }
+    if is_transactional || spec.id.from == IdFrom::Field || changes_key { Overtaking::Never } else { Overtaking::OtherKeys }
 }
