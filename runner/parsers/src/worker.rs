@@ -38,14 +38,14 @@ pub fn main() -> ExitCode {
 fn confine(memory: u64) -> io::Result<()> {
     let limit = |resource, most| setrlimit(resource, Rlimit { current: Some(most), maximum: Some(most) });
     limit(Resource::Core, 0)?;
-    if cfg!(target_os = "linux") {
+    #[cfg(target_os = "linux")]
+    {
         limit(Resource::Data, memory)?;
+        // A worker in the middle of a file would not notice that its runner was killed.
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
         // Should the pod run out of memory all the same, the kernel ends a worker and not the runner.
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     }
-    // A worker in the middle of a file would not notice that its runner was killed.
-    #[cfg(target_os = "linux")]
-    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
     Ok(())
 }
 

@@ -6,6 +6,7 @@ mod chart;
 mod children;
 mod delivery;
 mod formats;
+mod files;
 mod health;
 mod lag;
 mod monitoring;

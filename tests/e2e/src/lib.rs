@@ -17,6 +17,7 @@ mod conformance;
 mod destination_faults;
 mod documents;
 mod elasticsearch;
+mod files;
 mod formats;
 mod http_sink;
 mod kafka_sink;

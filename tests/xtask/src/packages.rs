@@ -14,6 +14,7 @@ const OPENSEARCH: &str = "3.5.0";
 const SOLR: &str = "9.10.1";
 const APICURIO: &str = "2.6.13.Final";
 const TIKA: &str = "3.3.3";
+const TIKA_SERVER: &str = "3.3.2";
 const SEAWEEDFS: &str = "4.18";
 const HELM: &str = "4.2.0";
 const BOTOCORE: &str = "1.45.11";
@@ -49,10 +50,18 @@ pub fn solr_classpath() -> Result<PathBuf> {
     Ok(cached(&format!("solr-{SOLR}"), |folder| jars(folder, &dependency))?.join("*"))
 }
 
-/// One of Tika's programs, each a single JAR: `tika-app` or `tika-server-standard`.
-pub fn tika(program: &str) -> Result<PathBuf> {
-    let name = format!("{program}-{TIKA}");
-    let goal = format!("dependency:copy -Dartifact=org.apache.tika:{program}:{TIKA}");
+/// The JAR that holds Tika with all its parsers.
+pub fn tika() -> Result<PathBuf> {
+    tika_jar("tika-app", TIKA)
+}
+
+pub fn tika_server() -> Result<PathBuf> {
+    tika_jar("tika-server-standard", TIKA_SERVER)
+}
+
+fn tika_jar(artifact: &str, version: &str) -> Result<PathBuf> {
+    let name = format!("{artifact}-{version}");
+    let goal = format!("dependency:copy -Dartifact=org.apache.tika:{artifact}:{version}");
     Ok(cached(&name, |folder| maven(folder, &goal))?.join(name + ".jar"))
 }
 
@@ -159,7 +168,7 @@ pub fn install_all() -> Result<()> {
     opensearch()?;
     elasticsearch()?;
     solr_classpath()?;
-    tika("tika-server-standard")?;
+    tika_server()?;
     seaweedfs()?;
     aws_python()?;
     apicurio()?;

@@ -20,7 +20,7 @@ pub struct Tika {
 impl Tika {
     pub fn start(folder: &Path) -> Result<Self> {
         folders::write(&folder.join("Tika.java"), include_str!("../../config/Tika.java"))?;
-        let classpath = format!("{}:.", packages::tika("tika-app")?.display());
+        let classpath = format!("{}:.", packages::tika()?.display());
         words("javac --release 17 -Xlint:all,-classfile,-path -Werror -proc:none Tika.java -cp")
             .arg(&classpath)
             .current_dir(folder)

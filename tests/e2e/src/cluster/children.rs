@@ -211,6 +211,10 @@ fn changes() -> Vec<Value> {
             json!({"topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "zone", "whenUnsatisfiable": "ScheduleAnyway"}]}),
         ),
         pod(json!({"priorityClassName": "low"})),
+        json!({"steps": [
+            {"fetch": {"s3": {"url": "https://store/files", "tls": tls, "auth": {"aws": aws}}}},
+            {"parse": {"workers": 2, "tika": {"url": "http://tika:9998", "auth": {"basic": login}}}},
+        ]}),
         json!({"replicas": 2}),
     ];
     let server = json!({"url": "https://other", "tls": tls, "headers": {"X-Team": "a"}, "secretHeaders": {"X-Key": secret("key")},

@@ -157,17 +157,7 @@ fn a_quota_is_named_when_it_refuses_a_child_or_a_jobs_pod() {
 fn a_file_on_a_claim_outlives_its_pod() {
     let (topic, namespace, folder) = (Topic::new(1), Namespace::new(), tempfile::tempdir().unwrap());
     std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
-    let (name, size) = (unique("volume"), json!({"storage": "1Mi"}));
-    let object = |kind, spec: serde_json::Value| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec});
-    let modes = ["ReadWriteOnce"];
-    namespace.create(&object(
-        "PersistentVolume",
-        json!({"accessModes": modes, "capacity": size, "hostPath": {"path": folder.path()}}),
-    ));
-    namespace.create(&object(
-        "PersistentVolumeClaim",
-        json!({"accessModes": modes, "resources": {"requests": size}, "volumeName": name}),
-    ));
+    let name = namespace.claim_of(folder.path());
     let pod = json!({"volumes": [{"name": "out", "persistentVolumeClaim": {"claimName": name}}]});
     let connector = namespace
         .apply(&Connector::new(&topic, json!({"file": {"path": "/mnt/out/records.jsonl"}})).with(json!({"pod": pod})));

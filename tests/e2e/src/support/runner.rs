@@ -60,6 +60,10 @@ impl Runner {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
     }
 
+    pub fn children(&self) -> Vec<u32> {
+        xtask::process::children_of(self.process.id()).unwrap()
+    }
+
     /// The most memory that the process has had resident, in bytes.
     pub fn peak_memory(&self) -> u64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();

@@ -1,6 +1,7 @@
 //! Real servers as child processes.
 
 pub mod credentials;
+pub mod files;
 pub mod kafka;
 pub mod registry;
 pub mod search;

@@ -92,6 +92,15 @@ impl Namespace {
         run(&mut fed(self.command("apply --server-side --field-manager git -f -"), manifest));
     }
 
+    /// Makes a volume of a folder of the node, and a claim on it. Returns the name of both.
+    pub fn claim_of(&self, folder: &std::path::Path) -> String {
+        let (name, size, modes) = (unique("volume"), json!({"storage": "1Mi"}), ["ReadWriteOnce"]);
+        let create = |kind, spec: Value| self.create(&json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec}));
+        create("PersistentVolume", json!({"accessModes": modes, "capacity": size, "hostPath": {"path": folder}}));
+        create("PersistentVolumeClaim", json!({"accessModes": modes, "resources": {"requests": size}, "volumeName": name}));
+        name
+    }
+
     #[track_caller]
     pub fn apply(&self, connector: &Connector) -> Applied<'_> {
         self.apply_manifest(&connector.manifest())
