@@ -32,9 +32,11 @@ pub fn check(spec: &Spec, position: usize) -> Verdict {
                 "a worker needs a maxMemory of 8Mi or more",
             )?;
             parse.tika.as_ref().and_then(|server| fault_of(server, "tika")).map_or(Ok(()), Err)?;
-            let changes_value = earlier.iter().flat_map(|step| step.reach().writes).any(|place| matches!(place, Place::Value(_)));
+            let changes_value =
+                earlier.iter().flat_map(|step| step.reach().writes).any(|place| matches!(place, Place::Value(_)));
             ensure(
-                spec.fetch().is_some() || matches!(spec.source.value_format(), Format::Bytes | Format::String) && !changes_value,
+                spec.fetch().is_some()
+                    || matches!(spec.source.value_format(), Format::Bytes | Format::String) && !changes_value,
                 "without a fetch step it reads the record's value as it came; set valueFormat: bytes, and change the value only after it",
             )
         }

@@ -11,7 +11,8 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let in_unit = |(unit, shift): &(&str, u32)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(1 << shift);
+        let in_unit =
+            |(unit, shift): &(&str, u32)| text.strip_suffix(unit)?.parse::<u64>().ok()?.checked_mul(1 << shift);
         let bytes = UNITS.iter().find_map(in_unit).filter(|bytes| *bytes > 0);
         bytes.map(Self).ok_or_else(|| format!("`{text}` is not a size above zero; write 512Ki, 128Mi or 1Gi"))
     }

@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use weirgate_crds::report::Reason;
-use weirgate_engine::{MemoryPlan, SourceOptions};
+use weirgate_engine::SourceOptions;
 
-use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
+use crate::parts::{Parts, memory_plan};
 use crate::{Failure, files};
 
 #[derive(clap::Args)]
@@ -20,10 +20,10 @@ pub struct Arguments {
 }
 
 pub async fn check(arguments: Arguments) -> Result<(), Failure> {
-    let options = SourceOptions { memory: MemoryPlan::for_limit(DEFAULT_MEMORY_LIMIT), run_id: None };
     let mut faults = Vec::new();
     for (file, connector) in files::load(&arguments.files)? {
-        let parts = Parts::new(file, &connector, options.clone())?;
+        let memory = memory_plan(&connector.spec, None);
+        let parts = Parts::new(file, &connector, SourceOptions { memory, run_id: None })?;
         // Offline, a schema that only the pod can read is no fault.
         let invalid = parts.formats().check().into_iter().filter(|stall| stall.reason == Reason::SchemaInvalid);
         let invalid: Vec<_> = invalid.map(|stall| format!("{}: spec.{}", file.display(), stall.message)).collect();

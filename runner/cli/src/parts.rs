@@ -4,21 +4,30 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use weirgate_connectors::kafka::{Connection, KafkaDeadLetters, KafkaSource};
 use weirgate_connectors::{Destination, SchemaSources};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Source;
+use weirgate_crds::syntax::Size;
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
-use weirgate_engine::{Budget, DeadLetters, MemoryPlan, Monitor, Reader, Schemas, Sink, SourceOptions, Transform};
+use weirgate_documents::ParseStep;
+use weirgate_engine::{
+    Budget, DeadLetters, Event, Intake, MemoryPlan, Monitor, Reader, Schemas, Sink, SourceOptions, Transform, Watch,
+};
 use weirgate_transform::{Formats, Pipeline};
 
 use crate::Failure;
 
-pub const DEFAULT_MEMORY_LIMIT: usize = 128 * 1024 * 1024;
-
 const SINK_PATIENCE: Duration = Duration::from_secs(12);
+
+/// For the limit that is given or else the usual one, which the operator gives a pod too.
+pub fn memory_plan(spec: &KafkaConnectorSpec, limit: Option<usize>) -> MemoryPlan {
+    let for_files = spec.parse().map_or(0, |parse| parse.default_memory_limit().0 as usize);
+    MemoryPlan::for_limit(limit.unwrap_or(for_files.max(128 << 20)))
+}
 
 pub struct Parts {
     pub memory: MemoryPlan,
@@ -58,9 +67,28 @@ impl Parts {
         Formats::new(&self.spec, self.schemas.clone())
     }
 
-    pub fn transform(&self) -> Result<Box<dyn Transform>, Failure> {
-        let pipeline = Pipeline::new(&self.spec, self.formats(), self.memory);
-        Ok(Box::new(pipeline.map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?))
+    pub fn transform(&self, watch: Watch) -> Result<Box<dyn Transform>, Failure> {
+        let (spec, mut memory) = (&self.spec, self.memory);
+        if let Some(parse) = spec.parse() {
+            // Each thread has jq workers of its own.
+            memory.worker = memory.worker.min(memory.limit / 4 / parse.workers() as usize);
+        }
+        let pipeline = Pipeline::new(spec, self.formats(), memory);
+        let mut pipeline = pipeline.map_err(|bad| Failure::BadInput(vec![bad.to_string()]))?;
+        if let Some(parse) = spec.parse() {
+            pipeline.set_parser(spec, Box::new(ParseStep::new(spec, parse, Size(memory.limit as u64), watch)));
+        }
+        Ok(Box::new(pipeline))
+    }
+
+    /// Files are parsed on threads of their own. Other steps run on the source's.
+    pub fn intake(&self) -> Result<(Intake, UnboundedReceiver<Event>), Failure> {
+        let budget = &self.monitor.budget;
+        let Some(parse) = self.spec.parse() else {
+            return Ok(Intake::new(self.transform(Watch::default())?, budget.clone()));
+        };
+        let overtaking = weirgate_documents::overtaking(&self.spec, self.is_transactional);
+        Intake::with_threads(parse.workers() as usize, |watch| self.transform(watch), overtaking, budget)
     }
 
     /// Tries every server and credential, and returns what is wrong.
@@ -76,7 +104,8 @@ impl Parts {
             let message = format!("the sink has not answered in {SINK_PATIENCE:?}; check its url and the network");
             timeout(SINK_PATIENCE, self.sink.check()).await.unwrap_or(Err(Stall::new(Reason::SinkTimeout, message)))
         };
-        let (kafka, registry, sink) = tokio::join!(kafka, self.schemas.check(), sink);
-        [kafka, registry, sink].into_iter().filter_map(Result::err).chain(self.formats().check()).collect()
+        let (kafka, registry, files, sink) =
+            tokio::join!(kafka, self.schemas.check(), weirgate_documents::check(&self.spec), sink);
+        [kafka, registry, sink].into_iter().filter_map(Result::err).chain(files).chain(self.formats().check()).collect()
     }
 }

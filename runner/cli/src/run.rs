@@ -10,12 +10,12 @@ use tokio::time::{sleep, timeout};
 use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::report::{Outcome, Phase, Reason, Stall};
 use weirgate_crds::spec::State;
-use weirgate_crds::syntax::Interval;
+use weirgate_crds::syntax::{Interval, Size};
 use weirgate_engine::delivery::{Delivery, Order, Settings};
-use weirgate_engine::{Ending, Intake, MemoryPlan, Monitor, Part, SourceOptions, deliver};
+use weirgate_engine::{Ending, Monitor, Part, SourceOptions, deliver};
 
 use crate::logs::{self, LogFormat};
-use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
+use crate::parts::{Parts, memory_plan};
 use crate::{Failure, files, progress, serve};
 
 /// On top of the drain, for the last commit and the goodbye to the group.
@@ -30,8 +30,9 @@ pub struct Arguments {
     #[arg(long, env = "WEIRGATE_LISTEN", value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
     /// The memory that the process may use, from which every buffer is sized: 128Mi, 1Gi or bytes
-    #[arg(long, env = "WEIRGATE_MEMORY_LIMIT", value_name = "SIZE", value_parser = memory_size, default_value_t = DEFAULT_MEMORY_LIMIT)]
-    memory_limit: usize,
+    /// [default: 128Mi, or 512Mi for each worker of a parse step]
+    #[arg(long, env = "WEIRGATE_MEMORY_LIMIT", value_name = "SIZE", value_parser = memory_size)]
+    memory_limit: Option<usize>,
     /// A finite run fails once it has been stalled for this long
     #[arg(long, env = "WEIRGATE_GIVE_UP_AFTER", value_name = "TIME", default_value = "2m")]
     give_up_after: Interval,
@@ -54,16 +55,14 @@ pub struct Arguments {
 }
 
 fn memory_size(text: &str) -> Result<usize, &'static str> {
-    let units = [("Gi", 30), ("Mi", 20), ("", 0)];
-    let bytes =
-        units.iter().find_map(|(unit, shift)| text.strip_suffix(unit)?.parse::<usize>().ok()?.checked_mul(1 << shift));
+    let bytes = text.parse::<Size>().ok().and_then(|size| size.0.try_into().ok());
     bytes.filter(|bytes| *bytes >= 1 << 20).ok_or("write a size such as 128Mi or 1Gi")
 }
 
 pub async fn run(arguments: Arguments) -> Result<(), Failure> {
     let (file, connector) = files::the_one_connector(&arguments.files)?;
     let spec = &connector.spec;
-    let memory = MemoryPlan::for_limit(arguments.memory_limit);
+    let memory = memory_plan(spec, arguments.memory_limit);
     let parts = Parts::new(file, &connector, SourceOptions { memory, run_id: arguments.run_id.clone() })?;
     let mut signals =
         Signals::listen().map_err(|error| Failure::Other(format!("cannot listen for signals: {error}")))?;
@@ -180,7 +179,7 @@ async fn deliver_until_source_ends(
         drain_timeout,
         seed: fastrand::u64(..),
     });
-    let (intake, events) = Intake::new(parts.transform()?, parts.monitor.budget.clone());
+    let (intake, events) = parts.intake()?;
     let reading = parts.source.start_reading(intake);
     deliver(delivery, events, &*parts.source, &*parts.sink, parts.dead_letters.as_deref(), &parts.monitor).await;
     reading.await.map_err(|error| Failure::Other(format!("the source failed: {error}")))

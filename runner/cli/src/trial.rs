@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 use weirgate_engine::{
-    Batch, Budget, Document, Documents, MemoryPlan, Record, RecordError, Sink, SourceOptions, Transform, json,
+    Batch, Budget, Document, Documents, Record, RecordError, Sink, SourceOptions, Transform, Watch, json,
 };
 
-use crate::parts::{DEFAULT_MEMORY_LIMIT, Parts};
+use crate::parts::{Parts, memory_plan};
 use crate::{Failure, files};
 
 const DEFAULT_SAMPLE: u16 = 5;
@@ -31,18 +31,19 @@ pub struct Arguments {
     /// partition, offset or timestamp
     #[arg(long, group = "samples")]
     records: bool,
-    /// The sample is one record, with this file as its value and the file's name as its key
+    /// The sample is one record, with this file as its value and the file's name as its key. A fetch
+    /// step fetches this file
     #[arg(long, value_name = "PATH", group = "samples")]
     value_file: Option<PathBuf>,
 }
 
 pub async fn try_out(arguments: Arguments) -> Result<(), Failure> {
-    let (file, connector) = files::the_one_connector(std::slice::from_ref(&arguments.connector))?;
-    let parts = Parts::new(
-        file,
-        &connector,
-        SourceOptions { memory: MemoryPlan::for_limit(DEFAULT_MEMORY_LIMIT), run_id: None },
-    )?;
+    let (file, mut connector) = files::the_one_connector(std::slice::from_ref(&arguments.connector))?;
+    if let Some(path) = &arguments.value_file {
+        samples::fetch_instead(&mut connector.spec, path)?;
+    }
+    let parts =
+        Parts::new(file, &connector, SourceOptions { memory: memory_plan(&connector.spec, None), run_id: None })?;
     let given = match &arguments.value_file {
         Some(path) => samples::of_file(&connector.spec, path)?,
         None if arguments.latest.is_some() || (std::io::stdin().is_terminal() && !arguments.records) => None,
@@ -58,7 +59,7 @@ pub async fn try_out(arguments: Arguments) -> Result<(), Failure> {
     if total == 0 {
         return Err(Failure::Other("the topic has no records; give samples on standard input".to_owned()));
     }
-    let mut trial = Trial { transform: parts.transform()?, sink: &*parts.sink, bad: 0 };
+    let mut trial = Trial { transform: parts.transform(Watch::default())?, sink: &*parts.sink, bad: 0 };
     for batch in batches {
         trial.show_batch(batch).await?;
     }

@@ -71,9 +71,13 @@ impl Bucket {
         let (code, status) = (error_code(&body), response.status());
         let (reason, advice) = match (code, status.as_u16()) {
             ("NoSuchKey", _) => return Ok(Object::Unavailable("there is no such file")),
-            ("KeyTooLongError" | "InvalidObjectName", _) => return Ok(Object::Unavailable("the store refuses its name")),
+            ("KeyTooLongError" | "InvalidObjectName", _) => {
+                return Ok(Object::Unavailable("the store refuses its name"));
+            }
             ("InvalidObjectState", _) => return Ok(Object::Unavailable("it is archived; restore it first")),
-            (_, 401 | 403) => (Reason::FileStoreAccessDenied, "check s3.auth, and grant s3:GetObject and s3:ListBucket"),
+            (_, 401 | 403) => {
+                (Reason::FileStoreAccessDenied, "check s3.auth, and grant s3:GetObject and s3:ListBucket")
+            }
             (_, 429 | 500..) => (Reason::FileStoreUnavailable, "check the store"),
             _ => (Reason::FileStoreUnavailable, "check the bucket and the region in s3.url"),
         };

@@ -36,7 +36,8 @@ impl TikaServer {
 
     pub async fn parse(&self, file: Vec<u8>) -> Result<Verdict, Stall> {
         let body = Some(("application/octet-stream", file));
-        let failure = match self.0.send(Call { method: Method::PUT, path: &["rmeta", "text"], query: &[], body }).await {
+        let failure = match self.0.send(Call { method: Method::PUT, path: &["rmeta", "text"], query: &[], body }).await
+        {
             Ok(reply) => match reply.status.as_u16() {
                 200 => return serde_json::from_slice(&reply.body).map(Verdict::Parsed).map_err(|_| unwelcome(&reply)),
                 415 | 422 => return Ok(Verdict::Unreadable),
@@ -59,7 +60,8 @@ fn crash(reply: &Reply) -> Option<&'static str> {
 }
 
 fn unwelcome(reply: &Reply) -> Stall {
-    let message = format!("{} answered {}, which is no result; check parse.tika and the server", reply.node, reply.status);
+    let message =
+        format!("{} answered {}, which is no result; check parse.tika and the server", reply.node, reply.status);
     Stall::new(Reason::TikaUnavailable, message)
 }
 

@@ -48,7 +48,12 @@ impl Fetcher {
     }
 
     pub fn open(&self, name: &str, waiter: &mut Waiter) -> Result<Input<'_>, Setback> {
-        let refused = |reason| Setback::Bad(RecordError { detail: Some(name.to_owned()), ..fault(format!("the file cannot be fetched: {reason}")) });
+        let refused = |reason| {
+            Setback::Bad(RecordError {
+                detail: Some(name.to_owned()),
+                ..fault(format!("the file cannot be fetched: {reason}"))
+            })
+        };
         let (length, [created, modified, accessed], contents) = match &self.store {
             Store::Folder(base) => {
                 let file = folder::open(base, name).map_err(|refusal| match refusal {
@@ -57,10 +62,16 @@ impl Fetcher {
                 })?;
                 let facts = file.metadata().map_err(|error| stalled(folder::unavailable(base, &error)))?;
                 let time = |time: std::io::Result<SystemTime>| Timestamp::try_from(time.ok()?).ok();
-                (facts.len(), [facts.created(), facts.modified(), facts.accessed()].map(time), Contents::File(file, base))
+                (
+                    facts.len(),
+                    [facts.created(), facts.modified(), facts.accessed()].map(time),
+                    Contents::File(file, base),
+                )
             }
             Store::Bucket(bucket) => match waiter.wait(bucket.get(name))? {
-                Object::Found(object) => (object.length, [None, object.modified, None], Contents::Object(Box::new(object))),
+                Object::Found(object) => {
+                    (object.length, [None, object.modified, None], Contents::Object(Box::new(object)))
+                }
                 Object::Unavailable(reason) => return Err(refused(reason)),
             },
         };
@@ -80,7 +91,11 @@ impl<'a> Input<'a> {
     }
 
     /// Gives `take` exactly `length` bytes, piece by piece.
-    pub fn stream(&mut self, waiter: &mut Waiter, mut take: impl FnMut(&[u8]) -> Result<(), Setback>) -> Result<(), Setback> {
+    pub fn stream(
+        &mut self,
+        waiter: &mut Waiter,
+        mut take: impl FnMut(&[u8]) -> Result<(), Setback>,
+    ) -> Result<(), Setback> {
         const PIECE: u64 = 128 * 1024;
         match &mut self.contents {
             Contents::Value(value) => take(value),

@@ -29,7 +29,8 @@ pub fn open(base: &Path, name: &str) -> Result<File, Refusal> {
     let of_store = |error: io::Error| Refusal::Store(unavailable(base, &error));
     let real_base = base.canonicalize().map_err(of_store)?;
     let named = without_dots(&real_base.join(name));
-    if !named.starts_with(&real_base) && !named.starts_with(without_dots(&std::path::absolute(base).map_err(of_store)?)) {
+    if !named.starts_with(&real_base) && !named.starts_with(without_dots(&std::path::absolute(base).map_err(of_store)?))
+    {
         return Err(OUTSIDE);
     }
     let refusal = |error| blame(error, base);
@@ -92,7 +93,13 @@ mod tests {
         fs::create_dir_all(at("base/sub")).unwrap();
         fs::write(at("base/sub/file"), "inside").unwrap();
         fs::write(at("base-twin"), "outside").unwrap();
-        for (target, link) in [("sub/file", "base/near"), ("../base-twin", "base/far"), ("..", "base/up"), ("loop", "base/loop"), ("base", "alias")] {
+        for (target, link) in [
+            ("sub/file", "base/near"),
+            ("../base-twin", "base/far"),
+            ("..", "base/up"),
+            ("loop", "base/loop"),
+            ("base", "alias"),
+        ] {
             symlink(target, at(link)).unwrap();
         }
         let absolute = |name| at(name).to_str().unwrap().to_owned();

@@ -44,6 +44,11 @@ pub async fn check(spec: &KafkaConnectorSpec) -> Vec<Stall> {
 /// A transaction publishes in offset order. Otherwise order is kept for each record's key, which is
 /// not enough if the sink's key or id is another.
 pub fn overtaking(spec: &KafkaConnectorSpec, is_transactional: bool) -> Overtaking {
-    let changes_key = spec.steps.iter().flat_map(|step| step.reach().writes).any(|place| matches!(place, Place::Key(_)));
-    if is_transactional || spec.id.from == IdFrom::Field || changes_key { Overtaking::Never } else { Overtaking::OtherKeys }
+    let changes_key =
+        spec.steps.iter().flat_map(|step| step.reach().writes).any(|place| matches!(place, Place::Key(_)));
+    if is_transactional || spec.id.from == IdFrom::Field || changes_key {
+        Overtaking::Never
+    } else {
+        Overtaking::OtherKeys
+    }
 }

@@ -77,7 +77,11 @@ impl ParseStep {
             let of_store = input.fields.iter().filter(|(name, _)| position == 0 || *name == fields::SOURCE_PATH);
             of_store.for_each(|(name, values)| document.fields.set(name, values.concat()));
         }
-        Ok(Some(if self.concatenates { vec![joined(documents, self.worker.options().stop_at_write_limit)] } else { documents }))
+        Ok(Some(if self.concatenates {
+            vec![joined(documents, self.worker.options().stop_at_write_limit)]
+        } else {
+            documents
+        }))
     }
 }
 
@@ -90,7 +94,8 @@ impl Step for ParseStep {
         if self.skips_exceptions && documents[0].fields.first(fields::CONTAINER_EXCEPTION).is_some() {
             return Ok(Flow::Drop);
         }
-        let own: Members = if self.value_is_raw { Members::new() } else { serde_json::from_str(draft.json()?).unwrap_or_default() };
+        let own: Members =
+            if self.value_is_raw { Members::new() } else { serde_json::from_str(draft.json()?).unwrap_or_default() };
         let mut key = None;
         if self.numbers_keys && documents.len() > 1 {
             key = text_at(&KEY, draft, record)?.or_else(|| as_text(record.key()));
@@ -154,7 +159,9 @@ fn as_json(own: &Members, document: &Document) -> String {
         json.push(b':');
         write(&mut json).expect("a Vec takes any write");
     };
-    for (name, value) in own.iter().filter(|(name, _)| *name != fields::CONTENT && document.fields.first(name).is_none()) {
+    for (name, value) in
+        own.iter().filter(|(name, _)| *name != fields::CONTENT && document.fields.first(name).is_none())
+    {
         member(name, &|json| serde_json::to_writer(json, value));
     }
     for (name, values) in document.fields.iter() {

@@ -11,7 +11,12 @@ use weirgate_transform::steps::fault;
 
 use crate::blocking::Waiter;
 
-pub fn complete(documents: Vec<Document>, server: &TikaServer, options: &Options, waiter: &mut Waiter) -> Result<Vec<Document>, Setback> {
+pub fn complete(
+    documents: Vec<Document>,
+    server: &TikaServer,
+    options: &Options,
+    waiter: &mut Waiter,
+) -> Result<Vec<Document>, Setback> {
     let written = |documents: &[Document]| documents.iter().map(|it| it.text.chars().count() as u64).sum::<u64>();
     let mut characters_left = options.write_limit.map(|limit| limit.saturating_sub(written(&documents)));
     let mut last_id = documents.len() as u64 - 1;
@@ -28,14 +33,18 @@ pub fn complete(documents: Vec<Document>, server: &TikaServer, options: &Options
                     adopt(&mut document, own);
                     embedded.extend(found.map(|inner| placed_in(&document.fields, inner, last_id)));
                     last_id += embedded.len() as u64;
-                    let truncated = std::iter::once(&mut document).chain(&mut embedded).fold(false, |truncated, document| cut(document, &mut characters_left) || truncated);
+                    let truncated = std::iter::once(&mut document)
+                        .chain(&mut embedded)
+                        .fold(false, |truncated, document| cut(document, &mut characters_left) || truncated);
                     if truncated {
                         done.first_mut().unwrap_or(&mut document).fields.set(fields::WRITE_LIMIT_REACHED, true);
                     }
                 }
             }
             Some(Verdict::Unreadable) => note_exception(&mut document, "the Tika server cannot read it"),
-            Some(Verdict::Failed(reason)) => return Err(fault(format!("the Tika server failed on the file: {reason}")).into()),
+            Some(Verdict::Failed(reason)) => {
+                return Err(fault(format!("the Tika server failed on the file: {reason}")).into());
+            }
             None => {}
         }
         if done.is_empty() && !embedded.is_empty() {
@@ -44,7 +53,9 @@ pub fn complete(documents: Vec<Document>, server: &TikaServer, options: &Options
         }
         if !embedded.is_empty() {
             let inside = format!("{}/", document.fields.first(fields::EMBEDDED_ID_PATH).unwrap_or_default());
-            done.retain(|ours| !ours.fields.first(fields::EMBEDDED_ID_PATH).is_some_and(|path| path.starts_with(&inside)));
+            done.retain(|ours| {
+                !ours.fields.first(fields::EMBEDDED_ID_PATH).is_some_and(|path| path.starts_with(&inside))
+            });
         }
         done.extend(embedded);
         done.push(document);
@@ -90,8 +101,12 @@ fn note_exception(document: &mut Document, reason: &str) {
 /// Moves a document that the server found to its place in the whole file.
 fn placed_in(container: &Fields, mut inner: Document, last_id: u64) -> Document {
     let number = |text: &str| text.parse::<u64>().unwrap_or_default();
-    let [outer_depth, outer_ids, outer_path] = [fields::EMBEDDED_DEPTH, fields::EMBEDDED_ID_PATH, fields::EMBEDDED_PATH].map(|name| container.first(name).unwrap_or_default());
-    let [depth, id, ids, path] = [fields::EMBEDDED_DEPTH, fields::EMBEDDED_ID, fields::EMBEDDED_ID_PATH, fields::EMBEDDED_PATH].map(|name| inner.fields.remove(name).concat());
+    let [outer_depth, outer_ids, outer_path] =
+        [fields::EMBEDDED_DEPTH, fields::EMBEDDED_ID_PATH, fields::EMBEDDED_PATH]
+            .map(|name| container.first(name).unwrap_or_default());
+    let [depth, id, ids, path] =
+        [fields::EMBEDDED_DEPTH, fields::EMBEDDED_ID, fields::EMBEDDED_ID_PATH, fields::EMBEDDED_PATH]
+            .map(|name| inner.fields.remove(name).concat());
     let ids: String = ids.split('/').skip(1).map(|id| format!("/{}", number(id).saturating_add(last_id))).collect();
     inner.fields.set(fields::EMBEDDED_DEPTH, number(outer_depth).saturating_add(number(&depth)));
     inner.fields.set(fields::EMBEDDED_ID, number(&id).saturating_add(last_id));

@@ -62,7 +62,13 @@ impl Worker {
             keep_unparsed: spec.tika.is_some(),
         };
         let max_file_size = spec.max_file_size.as_deref().copied().unwrap_or(Size(100 << 20));
-        Self { options, memory: spec.memory_of_a_worker(memory_limit), timeout: spec.timeout(), max_file_size, process: None }
+        Self {
+            options,
+            memory: spec.memory_of_a_worker(memory_limit),
+            timeout: spec.timeout(),
+            max_file_size,
+            process: None,
+        }
     }
 
     pub fn options(&self) -> &Options {
@@ -95,8 +101,12 @@ impl Worker {
         self.process = Some(process);
         reply.map_err(|limit| {
             Setback::Bad(fault(match limit {
-                Exceeded::Depth => format!("the file embeds files more than {} deep; raise maxDepth", self.options.max_depth),
-                Exceeded::Expansion => format!("the file unpacks to more than {}; raise maxExpansion", Size(self.options.max_expansion)),
+                Exceeded::Depth => {
+                    format!("the file embeds files more than {} deep; raise maxDepth", self.options.max_depth)
+                }
+                Exceeded::Expansion => {
+                    format!("the file unpacks to more than {}; raise maxExpansion", Size(self.options.max_expansion))
+                }
             }))
         })
     }

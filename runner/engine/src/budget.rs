@@ -9,6 +9,8 @@ const MIB: usize = 1024 * 1024;
 /// and the allocator holds on to some of what is freed.
 #[derive(Clone, Copy, Debug)]
 pub struct MemoryPlan {
+    /// What they are shares of.
+    pub limit: usize,
     /// Records that are read and not yet settled.
     pub records: usize,
     /// Records that the source's client has fetched ahead.
@@ -24,8 +26,8 @@ pub struct MemoryPlan {
 impl MemoryPlan {
     pub fn for_limit(limit: usize) -> Self {
         // Past 512 MiB more buffering gains nothing, and the rest is room for large records.
-        let limit = limit.clamp(32 * MIB, 512 * MIB);
-        Self { records: limit / 16, prefetch: limit / 32, fetch: limit / 16, request: limit / 64, worker: limit / 4 }
+        let used = limit.clamp(32 * MIB, 512 * MIB);
+        Self { limit, records: used / 16, prefetch: used / 32, fetch: used / 16, request: used / 64, worker: used / 4 }
     }
 }
 

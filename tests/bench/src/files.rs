@@ -122,7 +122,8 @@ fn table(corpus: &Corpus, ours: &Figures, theirs: Option<&Figures>) -> Vec<Strin
         let rates = beside(ours.rates[row], theirs.map(|theirs| theirs.rates[row]), "");
         rows.push(format!("| {kind} | {} | {rates} | {words} |", files.len()));
     }
-    let mean = |figures: &Figures| (figures.rates.iter().map(|rate| rate.ln()).sum::<f64>() / corpus.len() as f64).exp();
+    let mean =
+        |figures: &Figures| (figures.rates.iter().map(|rate| rate.ln()).sum::<f64>() / corpus.len() as f64).exp();
     rows.push(format!("| Geometric mean (goal: 2x) | | {} | | |", beside(mean(ours), theirs.map(mean), "")));
     let memory = beside(ours.peak_mebibytes, theirs.map(|theirs| theirs.peak_mebibytes), " MiB");
     rows.push(format!("| Peak memory (goal: 0.2x) | | {memory} | | |"));

@@ -49,7 +49,11 @@ fn to_topic(from: &Topic, to: &Topic) -> Connector {
 pub fn published(topic: &Topic) -> Vec<String> {
     let describe = |record: Stored| {
         let document: Value = serde_json::from_slice(&record.value.unwrap()).unwrap();
-        format!("{} {}", String::from_utf8(record.key.unwrap()).unwrap(), document["tk:content"].as_str().unwrap_or("-"))
+        format!(
+            "{} {}",
+            String::from_utf8(record.key.unwrap()).unwrap(),
+            document["tk:content"].as_str().unwrap_or("-")
+        )
     };
     topic.read().into_iter().map(describe).collect()
 }
@@ -80,9 +84,13 @@ fn a_file_and_each_document_in_it_get_an_id_that_stays_the_same() {
     let folder = Folder::with(&[("misnamed.txt", &letter_with_attachments())]);
     let (topic, index) = (requests(&["misnamed.txt", "misnamed.txt"]), Search::opensearch().new_index());
     Connector::new(&topic, index.sink()).with(folder.steps(json!({}))).with_id_from("key").catch_up();
-    let found: Vec<(String, Value)> = index.by_id().into_iter().map(|(id, body)| (id, serde_json::from_str(&body).unwrap())).collect();
+    let found: Vec<(String, Value)> =
+        index.by_id().into_iter().map(|(id, body)| (id, serde_json::from_str(&body).unwrap())).collect();
     let of_each = |field: &str| json!(found.iter().map(|(_, document)| &document[field]).collect::<Vec<_>>());
-    assert_eq!(found.iter().map(|(id, _)| id).collect::<Vec<_>>(), ["misnamed.txt", "misnamed.txt#1", "misnamed.txt#2"]);
+    assert_eq!(
+        found.iter().map(|(id, _)| id).collect::<Vec<_>>(),
+        ["misnamed.txt", "misnamed.txt#1", "misnamed.txt#2"]
+    );
     assert_eq!(of_each("Content-Type"), json!(["message/rfc822", "application/pdf", "application/zip"]));
     assert_eq!(of_each("tk:content"), json!(["Subject\nthe body", "in the report", "report.pdf"]));
     assert_eq!(of_each("tk:embedded-resource-path"), json!([null, "/all.zip/report.pdf", "/all.zip"]));
@@ -103,7 +111,10 @@ fn a_field_or_the_value_may_name_the_file_or_the_value_may_be_it() {
     side_by_side(cases.map(|case| (case.0, case)), |(format, value, steps)| {
         let topic = Topic::new(1);
         topic.produce([Record::new(value), Record::tombstone("names no file")]);
-        let exit = Connector::to_stdout(&topic).with_source(json!({"valueFormat": format})).with(json!({"steps": steps})).catch_up();
+        let exit = Connector::to_stdout(&topic)
+            .with_source(json!({"valueFormat": format}))
+            .with(json!({"steps": steps}))
+            .catch_up();
         let [document] = <[Value; 1]>::try_from(printed(&exit)).unwrap();
         assert_eq!(document["tk:content"], "Subject\nthe body\nreport.pdf\nin the report");
         assert_eq!(document["fs:modified"].is_string(), format != "bytes");
@@ -138,11 +149,24 @@ fn a_missing_file_is_a_bad_record_and_an_unmounted_base_is_a_stall() {
     assert!(runner.wait_for_stall(Reason::FileStoreUnavailable).message.contains("No such file"));
 
     std::fs::create_dir(&base).unwrap();
-    runner.wait_for("the mount point to be found empty", |report| report.stalls.iter().any(|stall| stall.message.contains("it is empty")));
+    runner.wait_for("the mount point to be found empty", |report| {
+        report.stalls.iter().any(|stall| stall.message.contains("it is empty"))
+    });
     std::fs::rename(&volume.0, &base).unwrap();
     connector.group(&topic).wait_caught_up();
     runner.wait_unstalled();
     assert_eq!(published(&out), ["a text"]);
     assert_each_holds(&reasons(&dead), &["no such file", "outside basePath", "outside basePath"]);
     assert!(!runner.stop().stderr.contains("absent-file"));
+}
+
+#[test]
+fn try_shows_what_a_local_file_parses_to_with_no_server() {
+    let folder = Folder::with(&[("letter", &letter_with_attachments())]);
+    let example = xtask::folders::read(&xtask::folders::workspace().join("examples/parse-files.yaml")).unwrap();
+    let file = folder.0.path().join("letter");
+    let exit = Runner::spawn(&example, &["try", "--value-file", file.to_str().unwrap()], &[]).wait().expect_code(0);
+    let lines = printed(&exit);
+    assert_eq!((lines.len(), &lines[1]["key"]), (3, &json!("letter#1")));
+    assert_eq!(lines[1]["document"]["tk:content"], "in the report");
 }

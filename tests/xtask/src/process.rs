@@ -186,7 +186,8 @@ pub fn container_process(container_id: &str) -> Result<Pid> {
 /// The processes that any thread of `parent` has started.
 pub fn children_of(parent: u32) -> Result<Vec<u32>> {
     let is_child = |pid: &u32| {
-        std::fs::read_to_string(format!("/proc/{pid}/status")).is_ok_and(|it| it.contains(&format!("\nPPid:\t{parent}\n")))
+        std::fs::read_to_string(format!("/proc/{pid}/status"))
+            .is_ok_and(|it| it.contains(&format!("\nPPid:\t{parent}\n")))
     };
     Ok(process_ids()?.map(|pid| pid.as_raw_pid().unsigned_abs()).filter(is_child).collect())
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use weirgate_crds::KafkaConnectorSpec;
+use weirgate_crds::spec::Action;
 use weirgate_crds::spec::Format;
 use weirgate_engine::{Batch, BatchBuilder, Claim, ClaimId};
 
@@ -36,10 +37,23 @@ struct Batches<'a> {
 }
 
 pub fn of_file(spec: &KafkaConnectorSpec, path: &Path) -> Result<Option<Vec<Batch>>, Failure> {
-    let value = read(std::fs::File::open(path), &path.display().to_string())?;
+    let value =
+        spec.fetch().is_none().then(|| read(std::fs::File::open(path), &path.display().to_string())).transpose()?;
     let mut batches = Batches::new(spec);
-    batches.push(&Sample::default(), path.file_name().map(|name| name.as_encoded_bytes()), Some(&value));
+    batches.push(&Sample::default(), path.file_name().map(|name| name.as_encoded_bytes()), value.as_deref());
     Ok(Some(batches.done))
+}
+
+/// Points a fetch step at the folder of `path`, and at the key that [`of_file`] gives its record.
+pub fn fetch_instead(spec: &mut KafkaConnectorSpec, path: &Path) -> Result<(), Failure> {
+    for step in &mut spec.steps {
+        let Action::Fetch(fetch) = &mut step.action else { continue };
+        let path = std::path::absolute(path)
+            .and_then(|path| path.metadata().map(|_| path))
+            .map_err(|error| Failure::BadInput(vec![format!("{}: {error}", path.display())]))?;
+        (fetch.base_path, fetch.s3, fetch.field) = (path.parent().map(Path::to_owned), None, None);
+    }
+    Ok(())
 }
 
 /// `None` if it holds no sample.

@@ -90,7 +90,13 @@ impl Crew {
 }
 
 /// A record that waits for something under way stays with its transform. One that is stalled goes back.
-fn prepare(serial: u64, mut batch: Batch, transform: &mut dyn Transform, watch: &Watch, budget: &Budget) -> (Documents, Option<Rest>) {
+fn prepare(
+    serial: u64,
+    mut batch: Batch,
+    transform: &mut dyn Transform,
+    watch: &Watch,
+    budget: &Budget,
+) -> (Documents, Option<Rest>) {
     loop {
         match Documents::prepare(serial, batch, transform, budget) {
             (_, Some(Rest { batch: same, stall: None })) if watch.is_wanted() => batch = same,

@@ -17,11 +17,19 @@ fn each_limit_costs_one_record_and_names_its_setting() {
         ("wordy", &zip(&[("a", text(4)), ("b", text(4))])),
         ("good", b"text"),
     ]);
-    let (topic, out, dead) = (requests(&["large", "deep", "expanding", "hungry", "wordy", "good"]), Topic::new(1), Topic::new(1));
-    let limits = json!({"workers": 1, "maxFileSize": "512Ki", "maxDepth": 3, "maxExpansion": "64Mi", "maxMemory": "30Mi"});
+    let (topic, out, dead) =
+        (requests(&["large", "deep", "expanding", "hungry", "wordy", "good"]), Topic::new(1), Topic::new(1));
+    let limits =
+        json!({"workers": 1, "maxFileSize": "512Ki", "maxDepth": 3, "maxExpansion": "64Mi", "maxMemory": "30Mi"});
     to_topic(&topic, &out).with(folder.steps(limits)).with_dead_letters(&dead).catch_up();
     assert_eq!(published(&out), ["good text"]);
-    let expected = ["512Ki; raise maxFileSize", "raise maxDepth", "64Mi; raise maxExpansion", "the 30Mi of a worker", "set writeLimit"];
+    let expected = [
+        "512Ki; raise maxFileSize",
+        "raise maxDepth",
+        "64Mi; raise maxExpansion",
+        "the 30Mi of a worker",
+        "set writeLimit",
+    ];
     assert_each_holds(&reasons(&dead), &expected);
 }
 
@@ -50,7 +58,9 @@ fn a_runner_that_is_killed_leaves_no_worker_behind() {
     let runner = Connector::to_stdout(&topic).with(folder.steps(json!({}))).start();
     let worker = eventually("a worker", || runner.children().pop().ok_or("none"));
     // It has confined itself by then.
-    eventually_eq("the worker's standing", "1000\n".to_owned(), || std::fs::read_to_string(format!("/proc/{worker}/oom_score_adj")).unwrap());
+    eventually_eq("the worker's standing", "1000\n".to_owned(), || {
+        std::fs::read_to_string(format!("/proc/{worker}/oom_score_adj")).unwrap()
+    });
     runner.signal(Signal::KILL);
     eventually_eq("the worker's program", None, || std::fs::read_link(format!("/proc/{worker}/exe")).ok());
 }

@@ -15,7 +15,8 @@ fn files_come_from_s3_and_an_outage_or_a_wrong_key_blames_no_record() {
     }
     let (topic, out, dead) = (requests(&["a b/é+?.txt", "absent", "../private"]), Topic::new(1), Topic::new(1));
     let signed_with = |secret: &str, url: String| {
-        let aws = json!({"region": "us-east-1", "accessKeyId": {"value": APP.name}, "secretAccessKey": {"value": secret}});
+        let aws =
+            json!({"region": "us-east-1", "accessKeyId": {"value": APP.name}, "secretAccessKey": {"value": secret}});
         let fetch = json!({"s3": {"url": url, "auth": {"aws": aws}}, "fileSystemMetadata": true});
         to_topic(&topic, &out).with(json!({"steps": [{"fetch": fetch}, {"parse": {}}]})).with_dead_letters(&dead)
     };
@@ -39,10 +40,12 @@ fn files_come_from_s3_and_an_outage_or_a_wrong_key_blames_no_record() {
 #[test]
 fn a_type_that_we_cannot_read_is_flagged_or_goes_to_tika_at_any_depth() {
     let foreign = cpio("inner.txt", b"only Tika finds this");
-    let folder = Folder::with(&[("alone", &foreign), ("zipped", &zip(&[("a.cpio", &foreign[..]), ("b.txt", b"ours")]))]);
+    let folder =
+        Folder::with(&[("alone", &foreign), ("zipped", &zip(&[("a.cpio", &foreign[..]), ("b.txt", b"ours")]))]);
     let topic = requests(&["alone", "zipped"]);
     let connector = |parse| Connector::to_stdout(&topic).with(folder.steps(parse));
-    let of_each = |exit: &Exit, field: &str| json!(printed(exit).iter().map(|document| &document[field]).collect::<Vec<_>>());
+    let of_each =
+        |exit: &Exit, field: &str| json!(printed(exit).iter().map(|document| &document[field]).collect::<Vec<_>>());
 
     let without = connector(json!({"workers": 1})).catch_up();
     assert_eq!(of_each(&without, "weirgate:unparsed"), json!(["true", null, "true", null]));
@@ -52,7 +55,10 @@ fn a_type_that_we_cannot_read_is_flagged_or_goes_to_tika_at_any_depth() {
     let connector = connector(json!({"workers": 1, "tika": {"url": format!("http://{}", server.address)}}));
     let with = connector.catch_up();
     assert!(!with.stdout.contains("unparsed") && !with.stdout.contains("X-TIKA"), "{}", with.stdout);
-    assert_eq!(of_each(&with, "tk:embedded-resource-path"), json!([null, "/inner.txt", null, "/a.cpio/inner.txt", "/a.cpio", "/b.txt"]));
+    assert_eq!(
+        of_each(&with, "tk:embedded-resource-path"),
+        json!([null, "/inner.txt", null, "/a.cpio/inner.txt", "/a.cpio", "/b.txt"])
+    );
     assert_eq!(of_each(&with, "tk:embedded-id-path"), json!([null, "/1", null, "/1/3", "/1", "/2"]));
     assert_eq!(printed(&with)[3]["tk:content"], "only Tika finds this");
 

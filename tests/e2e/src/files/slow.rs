@@ -55,8 +55,11 @@ fn a_file_that_outlasts_the_poll_interval_delays_none_behind_it() {
 fn a_later_record_of_a_slow_files_key_waits_for_it() {
     let ((tika, gate), folder) = (gated_tika(), Folder::with(&[("image", IMAGE), ("text", b"typed")]));
     let (topic, out, closed) = (Topic::new(1), Topic::new(1), gate.write().unwrap());
-    topic.produce([("a", "image"), ("a", "text"), ("b", "text")].map(|(key, name)| Record::new(json!(name).to_string()).key(key)));
-    let steps = json!([{"fetch": {"basePath": folder.0.path(), "field": "$value"}}, {"parse": {"tika": {"url": tika}}}]);
+    topic.produce(
+        [("a", "image"), ("a", "text"), ("b", "text")].map(|(key, name)| Record::new(json!(name).to_string()).key(key)),
+    );
+    let steps =
+        json!([{"fetch": {"basePath": folder.0.path(), "field": "$value"}}, {"parse": {"tika": {"url": tika}}}]);
     let connector = to_topic(&topic, &out).with(json!({"steps": steps}));
     let _runner = connector.start();
     eventually_eq("the other key", vec!["b typed".to_owned()], || published(&out));

@@ -36,9 +36,23 @@ impl Store {
         let address = free_address(HOST)?;
         let mut weed = command(packages::seaweedfs()?);
         weed.args(["server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3", "-s3.config=users.json"]);
-        weed.args(["-s3.port.iceberg=0", "-master.telemetry=false", "-master.volumeSizeLimitMB=16", "-volume.max=16", "-volume.preStopSeconds=0"]);
+        weed.args([
+            "-s3.port.iceberg=0",
+            "-master.telemetry=false",
+            "-master.volumeSizeLimitMB=16",
+            "-volume.max=16",
+            "-volume.preStopSeconds=0",
+        ]);
         weed.arg(format!("-s3.port={}", address.port())).current_dir(&folder);
-        for port in ["master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"] {
+        for port in [
+            "master.port",
+            "master.port.grpc",
+            "volume.port",
+            "volume.port.grpc",
+            "filer.port",
+            "filer.port.grpc",
+            "s3.port.grpc",
+        ] {
             weed.arg(format!("-{port}={}", free_address(HOST)?.port()));
         }
         let server = Server::start(weed, &folder.path().join("weed.log"))?;

@@ -95,9 +95,14 @@ impl Namespace {
     /// Makes a volume of a folder of the node, and a claim on it. Returns the name of both.
     pub fn claim_of(&self, folder: &std::path::Path) -> String {
         let (name, size, modes) = (unique("volume"), json!({"storage": "1Mi"}), ["ReadWriteOnce"]);
-        let create = |kind, spec: Value| self.create(&json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec}));
+        let create = |kind, spec: Value| {
+            self.create(&json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}, "spec": spec}))
+        };
         create("PersistentVolume", json!({"accessModes": modes, "capacity": size, "hostPath": {"path": folder}}));
-        create("PersistentVolumeClaim", json!({"accessModes": modes, "resources": {"requests": size}, "volumeName": name}));
+        create(
+            "PersistentVolumeClaim",
+            json!({"accessModes": modes, "resources": {"requests": size}, "volumeName": name}),
+        );
         name
     }
 
