@@ -168,8 +168,6 @@ pub fn install_all() -> Result<()> {
     opensearch()?;
     elasticsearch()?;
     solr_classpath()?;
-    tika_server()?;
-    seaweedfs()?;
     aws_python()?;
     apicurio()?;
     confluent_python()?;

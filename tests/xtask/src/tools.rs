@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::folders;
-use crate::packages::{cached, conda};
+use crate::packages::{self, cached, conda};
 use crate::prerequisites::{self, MONITORING};
 use crate::process::{Run, command};
 
@@ -49,6 +49,8 @@ pub fn install_all() -> Result<()> {
     prerequisites::ensure(&[MONITORING])?;
     prometheus()?;
     lua()?;
+    packages::tika_server()?;
+    packages::seaweedfs()?;
     kstatus().map(drop)
 }
 

@@ -15,8 +15,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use self::bulk::Action;
-use self::wire::Reply;
-pub use self::wire::{Head, Request};
+pub use self::wire::{Head, Reply, Request};
 use super::{HTTP, Search, accept, body, eventually, node_ip};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
