@@ -1,7 +1,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-# The task gathers both programs, their shared libraries and the CA bundle under image/root.
+# The task gathers the programs, their shared libraries and the CA bundle under image/root.
 RUN --mount=type=cache,target=/usr/local/cargo/registry \
     --mount=type=cache,target=/src/target \
     cargo xtask image && cp -a target/image/root /image

@@ -29,7 +29,7 @@ pub(crate) fn read(kind: Kind, bytes: &[u8], charset: Option<&str>, out: &mut Ex
         Kind::Tar => tar::read(bytes, out),
         Kind::Rtf => rtf::read(bytes, out),
         Kind::Html => html::read(bytes, charset, out),
-        Kind::Xml => xml::read(bytes, out),
+        Kind::Xml => xml::read(bytes, charset, out),
         Kind::Mail => mail::read(bytes, out),
         Kind::Mailbox => mail::read_mailbox(bytes, out),
         Kind::Text => text::read(bytes, charset, out),

@@ -124,7 +124,7 @@ fn a_field_or_the_value_may_name_the_file_or_the_value_may_be_it() {
 
 #[test]
 fn a_damaged_file_and_a_long_text_are_emitted_with_a_flag_or_skipped() {
-    let folder = Folder::with(&[("damaged", b"<a><b>cut off</b><c>"), ("long", b"0123456789abcdef")]);
+    let folder = Folder::with(&[("damaged", b"<x><y>cut off</y><z>"), ("long", b"0123456789abcdef")]);
     let topic = requests(&["damaged", "long"]);
     let run = |mut parse: Value| {
         merge(&mut parse, json!({"writeLimit": 10, "workers": 1}));
@@ -169,4 +169,16 @@ fn try_shows_what_a_local_file_parses_to_with_no_server() {
     let lines = printed(&exit);
     assert_eq!((lines.len(), &lines[1]["key"]), (3, &json!("letter#1")));
     assert_eq!(lines[1]["document"]["tk:content"], "in the report");
+}
+
+#[test]
+fn the_manuals_examples_do_what_it_says() {
+    let (folder, topic) = (Folder::with(&[("note.txt", "Grüß".as_bytes())]), requests(&["note.txt"]));
+    let page = xtask::folders::read(&xtask::folders::workspace().join("docs/files.md")).unwrap();
+    let page = page.replace("/mnt/input", folder.0.path().to_str().unwrap());
+    let [from_folder, from_bucket] = yaml_blocks(&page).try_into().unwrap();
+    let connector = |example: Value| Connector::to_stdout(&topic).with(example["spec"].clone());
+    let shown = connector(from_folder).catch_up().stdout;
+    assert!(page.contains(&format!("```json\n{shown}```")), "{shown}");
+    Runner::spawn(&connector(from_bucket).manifest().to_string(), &["check"], &[]).wait().expect_code(0);
 }

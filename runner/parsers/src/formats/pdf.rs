@@ -26,18 +26,18 @@ pub(super) fn read(bytes: &[u8], out: &mut Extraction) -> Parsed {
     out.write_title();
 
     let mut interpreter = Interpreter::default();
-    let (mut files, mut pages_with_text, mut scanned_pages) = (Vec::new(), 0, 0);
+    let (mut files, mut pages_with_text, mut unread_pages) = (Vec::new(), 0, 0);
     for page in pdf.pages().iter() {
         out.proceed()?;
         let drawn = interpreter.write_page(page, out);
         pages_with_text += usize::from(drawn.text);
-        scanned_pages += usize::from(drawn.image && !drawn.text);
+        unread_pages += usize::from(drawn.unread && !drawn.text);
         for annotation in dictionaries(page.raw(), "Annots") {
             write_annotation(&annotation, out);
             files.extend(annotation.get::<Dict>("FS"));
         }
     }
-    if scanned_pages > pages_with_text {
+    if unread_pages > pages_with_text {
         out.mark_unparsed();
     }
 

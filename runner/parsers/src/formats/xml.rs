@@ -6,10 +6,11 @@ use crate::{charset, fields};
 
 const DUBLIN_CORE: &str = "http://purl.org/dc/elements/1.1/";
 
-pub(super) fn read(bytes: &[u8], out: &mut Extraction) -> Parsed {
+pub(super) fn read(bytes: &[u8], declared: Option<&str>, out: &mut Extraction) -> Parsed {
     out.fields().set(fields::CONTENT_TYPE, "application/xml");
     let declaration = bytes.split(|byte| *byte == b'>').next().filter(|start| start.starts_with(b"<?xml"));
-    let (text, _) = charset::decode(bytes, declaration.and_then(|start| charset::declared_after("encoding", start)));
+    let declared = declared.or_else(|| charset::declared_after("encoding", declaration?));
+    let (text, _) = charset::decode(bytes, declared);
     let (mut leaves, mut dublin_prefix, mut field, mut is_root) = (Leaves::default(), None, None, true);
     markup::walk(text.as_bytes(), |node| {
         if let (Some(field), Some((_, value))) = (field, leaves.follow(node)) {

@@ -18,7 +18,8 @@ const DEEPEST_FORM: usize = 16;
 #[derive(Default)]
 pub(super) struct Drawn {
     pub text: bool,
-    pub image: bool,
+    /// A picture, or a glyph whose font does not say what it means.
+    pub unread: bool,
 }
 
 #[derive(Clone, Default)]
@@ -101,7 +102,7 @@ impl<'a> Interpreter<'a> {
                 }
                 (b"BMC" | b"BDC", _) => self.spans.push(operand(1).and_then(actual_text)),
                 (b"EMC", _) => drop(self.spans.pop()),
-                (b"BI", _) => self.drawn.image = true,
+                (b"BI", _) => self.drawn.unread = true,
                 (b"Do", Some(Object::Name(name))) => {
                     if let Some(object) = resources.get_x_object(name) {
                         self.draw(&object, resources, out);
@@ -115,7 +116,7 @@ impl<'a> Interpreter<'a> {
     fn draw(&mut self, object: &Stream<'a>, inherited: &Resources<'a>, out: &mut Extraction) {
         let form = object.dict();
         if form.get::<Name>("Subtype").as_deref() != Some(b"Form") {
-            self.drawn.image = true;
+            self.drawn.unread = true;
             return;
         }
         if self.forms.len() == DEEPEST_FORM || self.forms.contains(&form.data().as_ptr()) {
@@ -178,6 +179,7 @@ impl<'a> Interpreter<'a> {
                 None => self.lines.add(&glyph.text, placement, out),
             }
             self.drawn.text |= !glyph.text.is_empty();
+            self.drawn.unread |= glyph.text.is_empty();
             advanced += width + character_spacing + if glyph.takes_word_spacing { *word_spacing } else { 0.0 };
         });
         self.cursor = self.cursor.pre_translate(direction * advanced);
