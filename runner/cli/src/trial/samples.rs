@@ -7,8 +7,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use weirgate_crds::KafkaConnectorSpec;
-use weirgate_crds::spec::Action;
-use weirgate_crds::spec::Format;
+use weirgate_crds::spec::{Action, Format};
 use weirgate_engine::{Batch, BatchBuilder, Claim, ClaimId};
 
 use crate::Failure;
