@@ -5,8 +5,8 @@
 mod chart;
 mod children;
 mod delivery;
-mod formats;
 mod files;
+mod formats;
 mod health;
 mod lag;
 mod monitoring;
