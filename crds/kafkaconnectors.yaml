@@ -5667,6 +5667,10 @@ spec:
                     - chunk
                   - required:
                     - jq
+                  - required:
+                    - fetch
+                  - required:
+                    - parse
                   properties:
                     cast:
                       additionalProperties:
@@ -5806,6 +5810,466 @@ spec:
                       - field
                       - pattern
                       type: object
+                    fetch:
+                      description: Reads the file that the record names, for the `parse` step that follows.
+                      properties:
+                        basePath:
+                          description: The folder that holds the files. In a pod it lies on one of `pod.volumes`.
+                          type: string
+                        field:
+                          description: The path that holds the file's name. `$key` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        fileSystemMetadata:
+                          description: >-
+                            Adds `fs:created`, `fs:modified` and `fs:accessed`, as far as the store knows
+                            them.
+                          type: boolean
+                        s3:
+                          description: "In place of `basePath`: S3, or storage that speaks its API."
+                          properties:
+                            auth:
+                              description: How to sign in. Unless set, requests are anonymous.
+                              properties:
+                                aws:
+                                  description: AWS Signature Version 4.
+                                  properties:
+                                    accessKeyId:
+                                      description: An access key. Without one, the pod's own AWS identity is used.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    region:
+                                      description: The region to sign for, such as `eu-west-1`.
+                                      pattern: ^[a-z0-9-]+$
+                                      type: string
+                                    secretAccessKey:
+                                      description: The access key's secret.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    sessionToken:
+                                      description: The session token of a temporary key.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                  required:
+                                  - region
+                                  type: object
+                              required:
+                              - aws
+                              type: object
+                            proxy:
+                              description: An HTTP proxy to go through.
+                              properties:
+                                basic:
+                                  description: The user and password that the proxy asks for.
+                                  properties:
+                                    password:
+                                      description: The user's password.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    username:
+                                      description: The user's name.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                  required:
+                                  - password
+                                  - username
+                                  type: object
+                                url:
+                                  description: The proxy's URL.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - url
+                              type: object
+                            tls:
+                              description: Certificates for `https`. Certificates and host names are always verified.
+                              properties:
+                                ca:
+                                  description: PEM certificates to trust, in place of the system's.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                                certificate:
+                                  description: The client's PEM certificate chain, for mutual TLS.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                                key:
+                                  description: The client's PEM private key, not encrypted.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                              type: object
+                            url:
+                              description: |-
+                                The bucket's URL, with any folder in it: `https://BUCKET.s3.REGION.amazonaws.com/FOLDER` or
+                                `http://HOST:PORT/BUCKET/FOLDER`.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                          required:
+                          - url
+                          type: object
+                      type: object
                     flatten:
                       description: Lifts the fields of nested objects to the top, under joined names.
                       properties:
@@ -5845,6 +6309,806 @@ spec:
                           x-kubernetes-preserve-unknown-fields: true
                       required:
                       - fields
+                      type: object
+                    parse:
+                      description: >-
+                        Makes a record of the text and metadata of the fetched file, or else of the
+                        record's value.
+                      properties:
+                        maxDepth:
+                          description: How deep documents may be embedded in each other. 16 unless set.
+                          format: uint32
+                          maximum: 100.0
+                          minimum: 1.0
+                          type: integer
+                        maxExpansion:
+                          description: How much one file may unpack to, over all its levels. `1Gi` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        maxFileSize:
+                          description: The largest file. `100Mi` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        maxMemory:
+                          description: >-
+                            The memory of each worker. Unless set, the workers share half of the memory
+                            limit.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        mode:
+                          description: |-
+                            `rmeta` (the default) makes a record of the file and of each document in it. `concatenate`
+                            makes one, with all their text.
+                          enum:
+                          - rmeta
+                          - concatenate
+                          type: string
+                        onParseException:
+                          description: |-
+                            For a damaged or encrypted file: `emit` (the default) delivers what was read, with the reason.
+                            `skip` drops the record.
+                          enum:
+                          - emit
+                          - skip
+                          type: string
+                        throwOnWriteLimitReached:
+                          description: >-
+                            Whether parsing ends at `writeLimit`, as it does unless set. If not, it goes on
+                            for metadata.
+                          type: boolean
+                        tika:
+                          description: |-
+                            A Tika server, for the types that Weirgate does not read itself. Its `timeout` is this step's
+                            unless set.
+                          properties:
+                            auth:
+                              description: How to sign in. Exactly one member.
+                              oneOf:
+                              - required:
+                                - basic
+                              - required:
+                                - apiKey
+                              - required:
+                                - bearer
+                              - required:
+                                - aws
+                              properties:
+                                apiKey:
+                                  description: An Elasticsearch API key, in its `encoded` form.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                                aws:
+                                  description: AWS Signature Version 4.
+                                  properties:
+                                    accessKeyId:
+                                      description: An access key. Without one, the pod's own AWS identity is used.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    region:
+                                      description: The region to sign for, such as `eu-west-1`.
+                                      pattern: ^[a-z0-9-]+$
+                                      type: string
+                                    secretAccessKey:
+                                      description: The access key's secret.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    service:
+                                      default: es
+                                      description: "`es` for an OpenSearch Service domain, `aoss` for a serverless collection."
+                                      enum:
+                                      - es
+                                      - aoss
+                                      type: string
+                                    sessionToken:
+                                      description: The session token of a temporary key.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                  required:
+                                  - region
+                                  type: object
+                                basic:
+                                  description: A user and password.
+                                  properties:
+                                    password:
+                                      description: The user's password.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    username:
+                                      description: The user's name.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                  required:
+                                  - password
+                                  - username
+                                  type: object
+                                bearer:
+                                  description: A bearer token.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                              type: object
+                            compression:
+                              default: none
+                              description: How request bodies are compressed.
+                              enum:
+                              - none
+                              - gzip
+                              type: string
+                            headers:
+                              additionalProperties:
+                                type: string
+                              description: Headers to add to every request.
+                              type: object
+                            proxy:
+                              description: An HTTP proxy to go through. Proxy settings in the environment are not read.
+                              properties:
+                                basic:
+                                  description: The user and password that the proxy asks for.
+                                  properties:
+                                    password:
+                                      description: The user's password.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                    username:
+                                      description: The user's name.
+                                      oneOf:
+                                      - required:
+                                        - value
+                                      - required:
+                                        - secretKeyRef
+                                      - required:
+                                        - configMapKeyRef
+                                      - required:
+                                        - file
+                                      - required:
+                                        - env
+                                      properties:
+                                        configMapKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        env:
+                                          type: string
+                                        file:
+                                          type: string
+                                        secretKeyRef:
+                                          properties:
+                                            key:
+                                              maxLength: 253
+                                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                              type: string
+                                            name:
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - key
+                                          - name
+                                          type: object
+                                        value:
+                                          type: string
+                                      type: object
+                                  required:
+                                  - password
+                                  - username
+                                  type: object
+                                url:
+                                  description: The proxy's URL.
+                                  maxLength: 4096
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - url
+                              type: object
+                            secretHeaders:
+                              additionalProperties:
+                                oneOf:
+                                - required:
+                                  - value
+                                - required:
+                                  - secretKeyRef
+                                - required:
+                                  - configMapKeyRef
+                                - required:
+                                  - file
+                                - required:
+                                  - env
+                                properties:
+                                  configMapKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  env:
+                                    type: string
+                                  file:
+                                    type: string
+                                  secretKeyRef:
+                                    properties:
+                                      key:
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    type: string
+                                type: object
+                              description: Headers whose values are credentials.
+                              type: object
+                            timeout:
+                              description: How long to wait for a reply before trying again. `30s` unless set.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            tls:
+                              description: Certificates for `https`. Certificates and host names are always verified.
+                              properties:
+                                ca:
+                                  description: PEM certificates to trust, in place of the system's.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                                certificate:
+                                  description: The client's PEM certificate chain, for mutual TLS.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                                key:
+                                  description: The client's PEM private key, not encrypted.
+                                  oneOf:
+                                  - required:
+                                    - value
+                                  - required:
+                                    - secretKeyRef
+                                  - required:
+                                    - configMapKeyRef
+                                  - required:
+                                    - file
+                                  - required:
+                                    - env
+                                  properties:
+                                    configMapKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    env:
+                                      type: string
+                                    file:
+                                      type: string
+                                    secretKeyRef:
+                                      properties:
+                                        key:
+                                          maxLength: 253
+                                          pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                          type: string
+                                        name:
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                          type: string
+                                      required:
+                                      - key
+                                      - name
+                                      type: object
+                                    value:
+                                      type: string
+                                  type: object
+                              type: object
+                            url:
+                              description: |-
+                                The server's URL. Separate several nodes with commas: they share the requests, and one
+                                that fails is passed over.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                          required:
+                          - url
+                          type: object
+                        timeout:
+                          description: The longest that one file may take. `10m` unless set.
+                          maxLength: 4096
+                          minLength: 1
+                          type: string
+                        workers:
+                          description: >-
+                            How many files each pod parses at once, each in a process of its own. 4 unless
+                            set.
+                          format: uint32
+                          maximum: 64.0
+                          minimum: 1.0
+                          type: integer
+                        writeLimit:
+                          description: |-
+                            How many characters of text a file and its embedded documents may have together. -1, the
+                            default, is no limit.
+                          format: int64
+                          minimum: -1.0
+                          type: integer
                       type: object
                     parseJson:
                       description: Turns text that holds JSON into that JSON.

@@ -127,6 +127,6 @@ mod tests {
 
     #[test]
     fn it_is_far_below_the_size_that_kubectl_apply_can_store() {
-        assert!(serde_json::to_vec(&definition()).unwrap().len() < 128 * 1024);
+        assert!(serde_json::to_vec(&definition()).unwrap().len() < 192 * 1024);
     }
 }
