@@ -84,6 +84,8 @@ impl std::error::Error for Stall {}
 /// their consequences.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 pub enum Reason {
+    /// The runner cannot do what the spec says, as when it lacks a custom step.
+    SpecRefused,
     CredentialMissing,
     CredentialInvalid,
     KafkaSettingInvalid,

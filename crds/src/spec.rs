@@ -2,6 +2,7 @@
 
 mod condition;
 mod credential;
+mod custom;
 mod delivery;
 mod endpoint;
 mod files;
@@ -18,6 +19,7 @@ mod step_reach;
 
 pub use condition::*;
 pub use credential::*;
+pub use custom::*;
 pub use delivery::*;
 pub use endpoint::*;
 pub use files::*;
@@ -123,6 +125,7 @@ impl KafkaConnectorSpec {
             Sink::Solr(sink) => deletes(sink.on_tombstone),
             Sink::Http(_) | Sink::File(_) => false,
             Sink::Kafka(_) => true,
+            Sink::Custom(_) => deletes(None),
         }
     }
 
@@ -134,18 +137,22 @@ impl KafkaConnectorSpec {
             || self.on_record_error.writes_dead_letters()
             || self.steps.iter().any(|step| step.reach().touches(&Place::Headers))
             || self.sink.kafka().is_some()
+            || self.customs().next().is_some()
     }
 
     /// Every credential in the spec, so that the operator can mount what they name.
     pub fn credentials_mut(&mut self) -> Vec<&mut Credential> {
         let mut found: Vec<_> = self.kafka.iter_mut().flat_map(KafkaCluster::credentials_mut).collect();
         found.extend(self.schema_registry.iter_mut().flat_map(HttpServer::credentials_mut));
-        let given =
-            self.source.kafka_mut().into_iter().flat_map(|source| [&mut source.key_schema, &mut source.value_schema]);
-        found.extend(given.flatten().flat_map(GivenSchema::credentials_mut));
+        if let Some(source) = self.source.kafka_mut() {
+            let given = [&mut source.key_schema, &mut source.value_schema];
+            found.extend(given.into_iter().flatten().flat_map(GivenSchema::credentials_mut));
+            found.extend(source.custom.iter_mut().flat_map(Custom::credentials_mut));
+        }
         found.extend(self.steps.iter_mut().flat_map(|step| step.action.credentials_mut()));
         match &mut self.sink {
             Sink::Kafka(sink) => found.extend(sink.cluster.iter_mut().flat_map(KafkaCluster::credentials_mut)),
+            Sink::Custom(sink) => found.extend(sink.credentials_mut()),
             sink => found.extend(sink.http_server_mut().into_iter().flat_map(HttpServer::credentials_mut)),
         }
         found

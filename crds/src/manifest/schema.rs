@@ -70,6 +70,7 @@ impl Walk {
 
     fn value(&mut self, value: &Value, schema: &Value) {
         match (schema["type"].as_str(), value) {
+            (Some("object"), Value::Object(_)) if schema["x-kubernetes-preserve-unknown-fields"] == true => {}
             (Some("object"), Value::Object(fields)) => self.object(fields, schema),
             (Some("array"), Value::Array(items)) => {
                 self.bounds(items.len() as f64, &schema["minItems"], &schema["maxItems"], " items");

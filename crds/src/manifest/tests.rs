@@ -61,7 +61,7 @@ fn a_broken_rule_blames_its_field() {
     );
     assert_refused(
         &format!("{SMALLEST}    file: {{path: x}}\n"),
-        "11: spec.sink: set exactly one of elasticsearch, file",
+        "11: spec.sink: set exactly one of custom, elasticsearch, file",
     );
     assert_refused(
         &SMALLEST.replace("9092\n", "9092\n    properties:\n      client.rak: a\n"),

@@ -1,6 +1,6 @@
 use super::source::if_kafka_source;
 use super::{Rule, rule, rule_beyond_cel};
-use crate::spec::{Format, Framing, GivenSchema, KafkaSource};
+use crate::spec::{Format, Framing, GivenSchema, KafkaSource, Sink};
 use crate::syntax::Place;
 
 type Find = fn(&KafkaSource) -> (Format, Option<&GivenSchema>);
@@ -34,7 +34,17 @@ pub(super) fn rules() -> Vec<Rule> {
             let (format, key) = (spec.source.key_format(), Place::Key(Vec::new()));
             let is_set = || spec.steps.iter().flat_map(|step| step.reach().writes).any(|place| place.overlaps(&key));
             let is_wrapped = format.takes_schema() || format == Format::ConnectJson;
-            !is_wrapped || spec.sink.keeps_bytes() || !spec.sink.takes(&key) || is_set()
+            !is_wrapped || matches!(spec.sink, Sink::Custom(_)) || spec.sink.keeps_bytes() || !spec.sink.takes(&key) || is_set()
+        },
+    ));
+    rules.push(rule(
+        "source.kafka.custom",
+        "custom goes together with keyFormat or valueFormat: custom; set both or neither",
+        "!has(self.source.kafka) || [self.source.kafka].all(s, has(s.custom) == ('custom' in [s.keyFormat, s.valueFormat]))",
+        |spec| {
+            if_kafka_source(spec, |source| {
+                source.custom.is_some() == [source.key_format, source.value_format].contains(&Format::Custom)
+            })
         },
     ));
     for (side, find) in SIDES {

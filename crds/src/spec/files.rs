@@ -171,6 +171,7 @@ impl Action {
         match self {
             Self::Fetch(fetch) => fetch.s3.iter_mut().flat_map(S3::credentials_mut).collect(),
             Self::Parse(parse) => parse.tika.iter_mut().flat_map(HttpServer::credentials_mut).collect(),
+            Self::Custom(custom) => custom.credentials_mut().collect(),
             _ => Vec::new(),
         }
     }

@@ -14,6 +14,7 @@ pub enum Format {
     Avro,
     Protobuf,
     JsonSchema,
+    Custom,
 }
 
 impl Format {

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HttpServer, HttpSink, KafkaSink, SolrSink};
+use super::{Custom, HttpServer, HttpSink, KafkaSink, SolrSink};
 use crate::syntax::{IndexTemplate, Parsed, Piece, Place, Template};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -19,6 +19,8 @@ pub enum Sink {
     Kafka(Box<KafkaSink>),
     /// Appends one JSON document per line.
     File(FileSink),
+    /// A sink of the runner in `pod.image`.
+    Custom(Custom),
 }
 
 impl Sink {
@@ -34,7 +36,9 @@ impl Sink {
     /// Whether it takes notice when a step writes `place`.
     pub fn takes(&self, place: &Place) -> bool {
         match (self, place) {
-            (_, Place::Value(_)) | (Self::Elasticsearch(_) | Self::Solr(_), Place::Route) => true,
+            (_, Place::Value(_)) | (Self::Custom(_), _) | (Self::Elasticsearch(_) | Self::Solr(_), Place::Route) => {
+                true
+            }
             (Self::Elasticsearch(sink), _) => {
                 let names = sink.index.iter().chain(&sink.data_stream).map(|name| &name.0);
                 names.chain(sink.routing.as_deref()).any(|template| reads(template, place))

@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Format, GivenSchema};
+use super::{Custom, Format, GivenSchema};
 use crate::syntax::{Parsed, TopicPattern};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -71,6 +71,9 @@ pub struct KafkaSource {
     /// The values' schema, in place of the registry's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value_schema: Option<GivenSchema>,
+    /// The format that `custom` stands for in `keyFormat` and `valueFormat`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub custom: Option<Custom>,
     /// For topics of dead letters: ids and index names come from each record's first origin, so
     /// that it lands where it would have. Not for ids from keys or fields.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Serialize};
 
-use super::When;
+use super::{Custom, When};
 use crate::syntax::{DateFormat, Parsed, Pattern, Place, Template, Zone};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -69,6 +69,8 @@ pub enum Action {
     Fetch(Box<super::Fetch>),
     /// Makes a record of the text and metadata of the fetched file, or else of the record's value.
     Parse(Box<super::Parse>),
+    /// A step of the runner in `pod.image`.
+    Custom(Custom),
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]

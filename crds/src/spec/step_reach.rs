@@ -65,6 +65,7 @@ impl Action {
             Self::Jq(filter) => Reach::new([vec![WHOLE_VALUE], filter.variables()].concat(), vec![WHOLE_VALUE]),
             Self::Fetch(fetch) => Reach::new(vec![fetch.name()], vec![WHOLE_VALUE]),
             Self::Parse(_) => Reach::in_place(vec![WHOLE_VALUE]),
+            Self::Custom(_) => Reach::new(vec![WHOLE_VALUE, Place::Key(Vec::new()), Place::Headers], vec![WHOLE_VALUE]),
             Self::Keep(_) | Self::Flatten(_) | Self::Debezium(_) | Self::Chunk(_) => Reach::in_place(vec![WHOLE_VALUE]),
         }
     }

@@ -6,15 +6,17 @@ use std::path::{Path, PathBuf};
 use weirgate_crds::{KafkaConnector, manifest};
 use weirgate_transform::check_steps;
 
-use crate::Failure;
+use crate::{Failure, extensions};
 
 /// Thousands of connectors fit.
 const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 
 /// Each connector with its file, or every problem in any of them.
 pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> {
-    let reader =
-        manifest::Reader::default().with(Box::new(|spec| check_steps(spec).map_err(|bad| (bad.field, bad.message))));
+    let reader = manifest::Reader::default().with(Box::new(|spec| {
+        extensions::check_settings(spec)?;
+        check_steps(spec).map_err(|bad| (bad.field, bad.message))
+    }));
     let mut connectors = Vec::new();
     let mut problems = Vec::new();
     for path in paths {

@@ -1,6 +1,9 @@
 //! The `weirgate` command: wires a source, a transform and a sink to the engine.
+//!
+//! A program of your own can register formats, steps and sinks, and then call [`main`].
 
 mod check;
+mod extensions;
 mod files;
 mod logs;
 mod metrics;
@@ -15,6 +18,27 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use weirgate_crds::report::Stall;
+
+pub use extensions::{register_format, register_sink, register_step};
+
+/// What a custom format, step or sink is written with.
+pub mod prelude {
+    pub use weirgate_crds::report::{Reason, Stall};
+    pub use weirgate_crds::syntax::Place;
+    pub use weirgate_engine::{
+        Attempt, BoxFuture, Document, Outcome, Record, RecordError, Request, Setback, Sink, Stage,
+    };
+    pub use weirgate_transform::Draft;
+    pub use weirgate_transform::format::{Decoder, Encoded, Side};
+    pub use weirgate_transform::steps::{Flow, Step};
+
+    pub use crate::extensions::Secret;
+}
+
+/// Unprefixed, so that it serves librdkafka too, which allocates for every record. It is here so that
+/// a program with extensions keeps to the same memory plan.
+#[global_allocator]
+static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
 
 /// Moves Kafka topics into search indexes, without losing a record.
 #[derive(Parser)]

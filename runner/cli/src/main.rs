@@ -1,9 +1,3 @@
-use std::process::ExitCode;
-
-/// Unprefixed, so that it serves librdkafka too, which allocates for every record.
-#[global_allocator]
-static ALLOCATOR: tikv_jemallocator::Jemalloc = tikv_jemallocator::Jemalloc;
-
-fn main() -> ExitCode {
+fn main() -> std::process::ExitCode {
     weirgate::main()
 }

@@ -19,7 +19,7 @@ use weirgate_engine::{
 };
 use weirgate_transform::{Formats, Pipeline};
 
-use crate::Failure;
+use crate::{Failure, extensions};
 
 const SINK_PATIENCE: Duration = Duration::from_secs(12);
 
@@ -106,6 +106,12 @@ impl Parts {
         };
         let (kafka, registry, files, sink) =
             tokio::join!(kafka, self.schemas.check(), weirgate_documents::check(&self.spec), sink);
-        [kafka, registry, sink].into_iter().filter_map(Result::err).chain(files).chain(self.formats().check()).collect()
+        [kafka, registry, sink]
+            .into_iter()
+            .filter_map(Result::err)
+            .chain(files)
+            .chain(self.formats().check())
+            .chain(extensions::missing_secrets(&self.spec))
+            .collect()
     }
 }

@@ -60,10 +60,12 @@ fn memory_size(text: &str) -> Result<usize, &'static str> {
 }
 
 pub async fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (file, connector) = files::the_one_connector(&arguments.files)?;
+    let refuse = |failure: &Failure| write_refusal(arguments.outcome_file.as_deref(), failure);
+    let (file, connector) = files::the_one_connector(&arguments.files).inspect_err(refuse)?;
     let spec = &connector.spec;
     let memory = memory_plan(spec, arguments.memory_limit);
-    let parts = Parts::new(file, &connector, SourceOptions { memory, run_id: arguments.run_id.clone() })?;
+    let parts =
+        Parts::new(file, &connector, SourceOptions { memory, run_id: arguments.run_id.clone() }).inspect_err(refuse)?;
     let mut signals =
         Signals::listen().map_err(|error| Failure::Other(format!("cannot listen for signals: {error}")))?;
     if logs::start(arguments.log_format, arguments.log_level) {
@@ -204,6 +206,13 @@ async fn give_up(monitor: &Monitor, patience: Option<Duration>) -> Stall {
             return Stall::new(cause.reason, format!("gave up after {patience:?}: {}", cause.message));
         }
     }
+}
+
+/// The operator cannot tell what another image's runner takes, and learns it from here.
+fn write_refusal(path: Option<&Path>, failure: &Failure) {
+    let outcome = Outcome { failure: Some(Stall::new(Reason::SpecRefused, failure.to_string())), ..Outcome::default() };
+    // The log has the same words.
+    let _ = path.map(|path| std::fs::write(path, serde_json::to_vec(&outcome).unwrap_or_default()));
 }
 
 async fn write_outcome(path: &Path, parts: &Parts, result: &Result<(), Failure>) {

@@ -1,9 +1,12 @@
 //! Reads what a credential names. Callers read again now and then, which is how rotation works.
 
 use std::path::Path;
+use std::time::Duration;
 
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{CONFIG_MAPS_DIR, Credential, KeyRef, SECRETS_DIR};
+
+pub const REREAD_EVERY: Duration = Duration::from_secs(1);
 
 /// The text without the byte order mark and final line break that editors and `echo` add.
 pub fn read(credential: &Credential) -> Result<String, Stall> {

@@ -18,6 +18,7 @@ use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{Auth, AwsService, Compression, HttpServer};
 
 use crate::aws::AwsSigner;
+use crate::credential;
 use access::Access;
 pub use errand::Errand;
 use nodes::Nodes;
@@ -26,7 +27,6 @@ pub use sink::Endpoint;
 
 const SINK: &str = "the sink";
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
-const REREAD_CREDENTIALS_EVERY: Duration = Duration::from_secs(1);
 const MAX_REPLY_BYTES: usize = 32 * 1024 * 1024;
 
 pub struct HttpClient {
@@ -109,7 +109,7 @@ impl HttpClient {
     fn access(&self) -> Result<Arc<Access>, Stall> {
         let mut cached = self.access.lock().unwrap_or_else(PoisonError::into_inner);
         let access = match &*cached {
-            Some((read_at, access)) if read_at.elapsed() < REREAD_CREDENTIALS_EVERY => return Ok(access.clone()),
+            Some((read_at, access)) if read_at.elapsed() < credential::REREAD_EVERY => return Ok(access.clone()),
             old => Access::current(&self.spec, old.as_ref().map(|(_, access)| access))?,
         };
         *cached = Some((Instant::now(), access.clone()));

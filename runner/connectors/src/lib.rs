@@ -1,7 +1,7 @@
 //! A module for each system that records come from or go to.
 
 mod aws;
-mod credential;
+pub mod credential;
 mod elasticsearch;
 mod file;
 mod http;
@@ -14,11 +14,14 @@ pub mod tika;
 use std::sync::Arc;
 
 use weirgate_crds::KafkaConnector;
-use weirgate_crds::report::Stall;
+use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::Sink as SinkSpec;
 use weirgate_engine::Sink;
+use weirgate_engine::custom::Registry;
 
 pub use schemas::SchemaSources;
+
+pub static CUSTOM_SINKS: Registry<dyn Sink> = Registry::new("sink");
 
 pub struct Destination {
     pub sink: Box<dyn Sink>,
@@ -38,6 +41,9 @@ pub fn destination(connector: &KafkaConnector, kafka: Option<&kafka::Connection>
         SinkSpec::Elasticsearch(sink) => Box::new(elasticsearch::Elasticsearch::new(sink, spec.id.from)),
         SinkSpec::Solr(sink) => Box::new(solr::Solr::new(sink)),
         SinkSpec::Http(sink) => Box::new(http::Endpoint::new(sink)),
+        SinkSpec::Custom(sink) => {
+            CUSTOM_SINKS.make(sink).map_err(|fault| Stall::new(Reason::SpecRefused, format!("sink.custom.{fault}")))?
+        }
         SinkSpec::File(sink) => Box::new(file::FileSink::new(sink)),
     };
     Ok(Destination { sink, transactions })

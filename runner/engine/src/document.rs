@@ -24,6 +24,12 @@ pub enum Setback {
     Wait(Option<Stall>),
 }
 
+impl From<Stall> for Setback {
+    fn from(stall: Stall) -> Self {
+        Self::Wait(Some(stall))
+    }
+}
+
 impl From<RecordError> for Setback {
     fn from(error: RecordError) -> Self {
         Self::Bad(error)
@@ -279,6 +285,11 @@ pub struct Document<'a> {
 }
 
 impl<'a> Document<'a> {
+    /// The body as text. `None` for a delete.
+    pub fn text(self) -> Option<&'a str> {
+        str::from_utf8(self.body?).ok()
+    }
+
     pub fn key(self) -> Option<&'a [u8]> {
         self.envelope.and_then(|envelope| envelope.key.as_ref()).map_or_else(|| self.record.key(), Option::as_deref)
     }

@@ -10,6 +10,7 @@
 //! carries those decisions out.
 
 mod budget;
+pub mod custom;
 pub mod delivery;
 mod document;
 mod driver;

@@ -10,7 +10,9 @@ use crate::{BoxFuture, Document, Documents, Record, RecordError};
 /// Makes single attempts and says what came of them. It never retries, reorders or commits.
 pub trait Sink {
     /// How many calls to `write` may overlap. Overlapping calls never share an id that can repeat.
-    fn concurrency(&self) -> usize;
+    fn concurrency(&self) -> usize {
+        1
+    }
 
     /// Whether a request may hold more than one document.
     fn takes_batches(&self) -> bool {
@@ -38,7 +40,9 @@ pub trait Sink {
     }
 
     /// Tries the server and the credentials, and writes nothing.
-    fn check(&self) -> BoxFuture<'_, Result<(), Stall>>;
+    fn check(&self) -> BoxFuture<'_, Result<(), Stall>> {
+        Box::pin(async { Ok(()) })
+    }
 
     /// Documents with the same id must take effect in the request's order.
     fn write<'a>(&'a self, request: &'a Request) -> BoxFuture<'a, Attempt>;

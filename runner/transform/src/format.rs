@@ -4,6 +4,7 @@
 
 mod avro;
 mod connect_json;
+mod custom;
 mod frame;
 mod given;
 mod json_schema;
@@ -24,9 +25,10 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::report::Stall;
-use weirgate_crds::spec::{Format, GivenSchema};
+use weirgate_crds::spec::{Format, GivenSchema, KafkaSource};
 use weirgate_engine::{Body, Record, RecordError, Schemas, Setback, Stage};
 
+pub use custom::CUSTOM_FORMATS;
 pub use key_id::push_id;
 pub use plain::Json;
 
@@ -79,8 +81,8 @@ pub struct Formats {
 impl Formats {
     pub fn new(spec: &KafkaConnectorSpec, schemas: Arc<dyn Schemas>) -> Self {
         let (key, value, kafka) = (spec.source.key_format(), spec.source.value_format(), spec.source.kafka());
-        let of_keys = decoder(key, Side::Key, kafka.and_then(|source| source.key_schema.as_ref()), schemas.clone());
-        let of_values = decoder(value, Side::Value, kafka.and_then(|source| source.value_schema.as_ref()), schemas);
+        let of_keys = decoder(key, Side::Key, kafka, schemas.clone());
+        let of_values = decoder(value, Side::Value, kafka, schemas);
         Self {
             keys: Keys { format: key, decoder: of_keys, json: Vec::new() },
             values: Values { format: value, decoder: of_values, json: Vec::new() },
@@ -93,8 +95,11 @@ impl Formats {
     }
 }
 
-fn decoder(format: Format, side: Side, given: Option<&GivenSchema>, schemas: Arc<dyn Schemas>) -> Box<dyn Decoder> {
+fn decoder(format: Format, side: Side, kafka: Option<&KafkaSource>, schemas: Arc<dyn Schemas>) -> Box<dyn Decoder> {
+    let given =
+        kafka.and_then(|source| if side == Side::Key { &source.key_schema } else { &source.value_schema }.as_ref());
     match format {
+        Format::Custom => Box::new(custom::Checked::new(kafka.and_then(|source| source.custom.as_ref()))),
         Format::Json => Box::new(plain::Json),
         Format::String => Box::new(plain::Text),
         Format::Bytes => Box::new(plain::Bytes),

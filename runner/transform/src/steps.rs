@@ -16,6 +16,7 @@ mod text;
 
 use weirgate_crds::spec::Action;
 use weirgate_crds::syntax::Place;
+use weirgate_engine::custom::Registry;
 use weirgate_engine::{MemoryPlan, Record, RecordError, Setback, Stage};
 
 use crate::Draft;
@@ -32,6 +33,8 @@ pub trait Step: Send {
         false
     }
 }
+
+pub static CUSTOM_STEPS: Registry<dyn Step> = Registry::new("step");
 
 /// What goes on to the next step.
 pub enum Flow {
@@ -85,6 +88,7 @@ pub(crate) fn build(action: &Action, memory: MemoryPlan) -> Result<Work, String>
         Action::ParseJson(at) => convert::one(at, text::ParseJson),
         Action::Date(spec) => convert::one(spec.at.clone(), date::Date::new(&spec)),
         Action::Debezium(spec) => Box::new(debezium::Debezium::new(&spec)),
+        Action::Custom(custom) => CUSTOM_STEPS.make(&custom).map_err(|bad| bad.to_string())?,
         Action::Chunk(spec) => Box::new(chunk::Chunk::new(&spec)),
         // The parse step that follows does the fetching.
         Action::Fetch(_) => Box::new(fields::Remove(Vec::new())),

@@ -5,6 +5,7 @@
 mod chart;
 mod children;
 mod delivery;
+mod extension;
 mod files;
 mod formats;
 mod health;

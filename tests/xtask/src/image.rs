@@ -69,6 +69,15 @@ pub fn build() -> Result<Image> {
     )
 }
 
+/// Builds the least image in which `program` stands in for the runner.
+pub fn build_runner(program: &Path, folder: &Path) -> Result<Image> {
+    let layout = Layout::new(folder)?;
+    let runner = layout.path("/usr/local/bin/weirgate");
+    fs::rename(layout.add_program(program)?, &runner)?;
+    command("strip").arg(runner).run()?;
+    layout.pack("runner", &json!({"User": format!("{USER}:{USER}")}))
+}
+
 /// Builds the image whose only job is to hold a pod's namespaces open.
 pub fn build_sandbox(folder: &Path) -> Result<Image> {
     let layout = Layout::new(folder)?;

@@ -142,11 +142,15 @@ impl Stack {
         booted
     }
 
+    pub fn import(&self, image: &Image) -> Result<()> {
+        node::import_image(self.enter("--mount", &words("ctr"))?, &image.archive)
+    }
+
     /// Gives the node `image`, and installs or upgrades the chart with it.
     pub fn deploy(&self, image: &Image) -> Result<()> {
         let _lock = self.lock()?;
         announce(&format!("Installing the chart with {}", image.name()));
-        node::import_image(self.enter("--mount", &words("ctr"))?, &image.archive)?;
+        self.import(image)?;
         folders::write(&self.image_file(), image.name())?;
 
         let mut helm = words("helm upgrade --install weirgate charts/weirgate");

@@ -217,6 +217,9 @@ fn changes() -> Vec<Value> {
         ]}),
         json!({"replicas": 2}),
     ];
+    let custom = json!({"name": "mine", "config": {"a": [1]}, "secretConfig": {"b": secret("key")}});
+    changes.push(source(json!({"valueFormat": "custom", "custom": custom})));
+    changes.push(json!({"sink": {"elasticsearch": null, "custom": custom}}));
     let server = json!({"url": "https://other", "tls": tls, "headers": {"X-Team": "a"}, "secretHeaders": {"X-Key": secret("key")},
         "proxy": {"url": "http://proxy:3128", "basic": login}, "compression": "gzip", "timeout": "5s"});
     let solr = json!({"collection": "logs", "uniqueKey": "sku", "commitWithin": "5s", "onTombstone": "ignore"});

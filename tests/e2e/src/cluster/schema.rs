@@ -72,6 +72,7 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
         json!({"sink": {"elasticsearch": null, "solr": {"url": "http://solr", "collection": "a", "onTombstone": "delete"}}}),
         json!({"id": {"prefix": "a"}, "sink": {"elasticsearch": null, "http": {"url": "http://hook"}}}),
         json!({"sink": {"elasticsearch": null, "http": {"url": "http://hook", "badRecordStatuses": [400, 429]}}}),
+        json!({"source": {"kafka": {"valueFormat": "custom"}}}),
         json!({"onRecordError": {"action": "deadLetter"}}),
         json!({"onRecordError": {"topic": "dead"}}),
         json!({"onRecordError": {"records": [{"topic": "logs", "partition": 0, "offset": 0, "action": "deadLetter"}]}}),
@@ -111,6 +112,7 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
 fn every_connector_among_the_examples_and_in_the_manual_is_accepted() {
     let namespace = Namespace::new();
     let examples = std::fs::read_dir(folders::workspace().join("examples")).unwrap();
+    let examples = examples.filter(|file| file.as_ref().unwrap().path().is_file());
     let mut manifests: Vec<_> =
         examples.map(|file| example(file.unwrap().file_name().to_str().unwrap(), &[])).collect();
     manifests.retain(|manifest| manifest["kind"] == "KafkaConnector");

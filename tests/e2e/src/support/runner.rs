@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
+use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -31,10 +32,21 @@ impl Runner {
 
     /// The same, with `input` on its standard input.
     pub fn spawn_fed(manifest: &str, arguments: &[&str], variables: &[(&str, &str)], input: &str) -> Self {
+        Self::spawn_program(Path::new(&stack_variable("WEIRGATE_BIN")), manifest, arguments, variables, input)
+    }
+
+    /// The same, with another program in the place of `weirgate`.
+    pub fn spawn_program(
+        program: &Path,
+        manifest: &str,
+        arguments: &[&str],
+        variables: &[(&str, &str)],
+        input: &str,
+    ) -> Self {
         let folder = tempfile::Builder::new().prefix("weirgate-runner-").tempdir().unwrap();
         fs::write(folder.path().join(MANIFEST_FILE), manifest).unwrap();
         fs::write(folder.path().join("stdin"), input).unwrap();
-        let process = Command::new(stack_variable("WEIRGATE_BIN"))
+        let process = Command::new(program)
             .args(arguments)
             .arg(MANIFEST_FILE)
             .env_clear()
