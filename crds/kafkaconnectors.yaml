@@ -2239,7 +2239,75 @@ spec:
                   - kafka
                 - required:
                   - file
+                - required:
+                  - custom
                 properties:
+                  custom:
+                    description: A sink of the runner in `pod.image`.
+                    properties:
+                      config:
+                        description: Its settings.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      name:
+                        description: The name that the runner in `pod.image` registers it under.
+                        maxLength: 128
+                        minLength: 1
+                        type: string
+                      secretConfig:
+                        additionalProperties:
+                          oneOf:
+                          - required:
+                            - value
+                          - required:
+                            - secretKeyRef
+                          - required:
+                            - configMapKeyRef
+                          - required:
+                            - file
+                          - required:
+                            - env
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            env:
+                              type: string
+                            file:
+                              type: string
+                            secretKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            value:
+                              type: string
+                          type: object
+                        description: Its settings whose values are credentials.
+                        type: object
+                    required:
+                    - name
+                    type: object
                   elasticsearch:
                     description: Indexes documents in Elasticsearch or OpenSearch, through the bulk API.
                     properties:
@@ -5292,6 +5360,72 @@ spec:
                       Reads topics as a consumer group. Records of aborted transactions are never
                       read.
                     properties:
+                      custom:
+                        description: The format that `custom` stands for in `keyFormat` and `valueFormat`.
+                        properties:
+                          config:
+                            description: Its settings.
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          name:
+                            description: The name that the runner in `pod.image` registers it under.
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          secretConfig:
+                            additionalProperties:
+                              oneOf:
+                              - required:
+                                - value
+                              - required:
+                                - secretKeyRef
+                              - required:
+                                - configMapKeyRef
+                              - required:
+                                - file
+                              - required:
+                                - env
+                              properties:
+                                configMapKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 253
+                                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                      type: string
+                                    name:
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                                env:
+                                  type: string
+                                file:
+                                  type: string
+                                secretKeyRef:
+                                  properties:
+                                    key:
+                                      maxLength: 253
+                                      pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                      type: string
+                                    name:
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - key
+                                  - name
+                                  type: object
+                                value:
+                                  type: string
+                              type: object
+                            description: Its settings whose values are credentials.
+                            type: object
+                        required:
+                        - name
+                        type: object
                       groupId:
                         description: |-
                           The consumer group, which holds the offsets. `<namespace>.<name>` unless set, and `<name>`
@@ -5312,6 +5446,7 @@ spec:
                         - avro
                         - protobuf
                         - jsonSchema
+                        - custom
                         type: string
                       keySchema:
                         description: The keys' schema, in place of the registry's.
@@ -5481,6 +5616,7 @@ spec:
                         - avro
                         - protobuf
                         - jsonSchema
+                        - custom
                         type: string
                       valueSchema:
                         description: The values' schema, in place of the registry's.
@@ -5671,6 +5807,8 @@ spec:
                     - fetch
                   - required:
                     - parse
+                  - required:
+                    - custom
                   properties:
                     cast:
                       additionalProperties:
@@ -5737,6 +5875,72 @@ spec:
                         minLength: 1
                         type: string
                       description: "Copies each path to another, all at once: `{from: to}`."
+                      type: object
+                    custom:
+                      description: A step of the runner in `pod.image`.
+                      properties:
+                        config:
+                          description: Its settings.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        name:
+                          description: The name that the runner in `pod.image` registers it under.
+                          maxLength: 128
+                          minLength: 1
+                          type: string
+                        secretConfig:
+                          additionalProperties:
+                            oneOf:
+                            - required:
+                              - value
+                            - required:
+                              - secretKeyRef
+                            - required:
+                              - configMapKeyRef
+                            - required:
+                              - file
+                            - required:
+                              - env
+                            properties:
+                              configMapKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              env:
+                                type: string
+                              file:
+                                type: string
+                              secretKeyRef:
+                                properties:
+                                  key:
+                                    maxLength: 253
+                                    pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                    type: string
+                                  name:
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                    type: string
+                                required:
+                                - key
+                                - name
+                                type: object
+                              value:
+                                type: string
+                            type: object
+                          description: Its settings whose values are credentials.
+                          type: object
+                      required:
+                      - name
                       type: object
                     date:
                       description: Reads a date, and writes it in another format.
@@ -7435,6 +7639,9 @@ spec:
                 (self.source.kafka.keyFormat in ['avro', 'protobuf', 'jsonSchema'] && !has(self.source.kafka.keySchema)
                 || self.source.kafka.valueFormat in ['avro', 'protobuf', 'jsonSchema'] &&
                 !has(self.source.kafka.valueSchema)))
+            - fieldPath: .source.kafka.custom
+              message: "custom goes together with keyFormat or valueFormat: custom; set both or neither"
+              rule: "!has(self.source.kafka) || [self.source.kafka].all(s, has(s.custom) == ('custom' in [s.keyFormat, s.valueFormat]))"
             - fieldPath: .source.kafka.keySchema
               message: only avro, protobuf and jsonSchema take a schema; set keyFormat
               rule: "!has(self.source.kafka) || !has(self.source.kafka.keySchema) || self.source.kafka.keyFormat in ['avro', 'protobuf', 'jsonSchema']"
