@@ -8,6 +8,7 @@ use crate::folders;
 use crate::process::{Run, announce, command, words};
 
 const KAFKA: &str = "4.3.1";
+const KAFKA_FOR_TRANSACTIONS: &str = "4.2.2";
 const LOG4J: &str = "2.25.5";
 const ELASTICSEARCH: &str = "8.19.21";
 const OPENSEARCH: &str = "3.5.0";
@@ -33,6 +34,14 @@ pub fn kafka_classpath() -> Result<PathBuf> {
         jars(folder, &(kafka.concat() + &logging))
     })?;
     Ok(folder.join("*"))
+}
+
+/// The class path of a broker that can be killed in a transaction. Since 4.3.0 a broker drops the
+/// markers of partitions that have no leader at that moment (KAFKA-20734), and they hang for good.
+pub fn kafka_for_transactions() -> Result<PathBuf> {
+    let broker = maven_dependency("org.apache.kafka", "kafka_2.13", KAFKA_FOR_TRANSACTIONS)
+        + &maven_dependency("org.apache.logging.log4j", "log4j-slf4j-impl", LOG4J);
+    Ok(cached(&format!("kafka-broker-{KAFKA_FOR_TRANSACTIONS}"), |folder| jars(folder, &broker))?.join("*"))
 }
 
 /// The folder of MirrorMaker 2's connectors, as a plugin of Kafka Connect.

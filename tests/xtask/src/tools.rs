@@ -47,6 +47,7 @@ pub fn kstatus() -> Result<PathBuf> {
 /// Installs them all, since the tests have no network to do so themselves.
 pub fn install_all() -> Result<()> {
     prerequisites::ensure(&[MONITORING])?;
+    crate::packages::kafka_for_transactions()?;
     prometheus()?;
     lua()?;
     packages::tika_server()?;

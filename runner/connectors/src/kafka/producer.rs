@@ -206,7 +206,7 @@ impl Producer {
     }
 
     /// It blocks. No send may be on its way.
-    pub(super) fn commit(&self, offsets: &TopicPartitionList, membership: &ConsumerGroupMetadata) -> Result<(), Fault> {
+    pub(super) fn commit(&self, offsets: TopicPartitionList, membership: ConsumerGroupMetadata) -> Result<(), Fault> {
         let link = lock(&self.link).clone().ok_or(Code::State)?;
         link.commit(offsets, membership)?;
         lock(&self.link).take_if(|link| link.batching.singly && link.records_sent() > 0);

@@ -43,7 +43,8 @@ fn read_with_java(topic: &Topic) -> Vec<Vec<String>> {
 #[test]
 fn a_java_consumer_sees_each_record_once_and_in_order_after_every_kind_of_fault() {
     let plan = Plan::of_faults_without_a_proxy();
-    let mut broker = PrivateBroker::start(node_ip(), &[]).unwrap();
+    let mut broker =
+        PrivateBroker::start_from(&xtask::packages::kafka_for_transactions().unwrap(), node_ip(), &[]).unwrap();
     let [source, out, dead] = ["source", "out", "dead"].map(|name| Kafka::at(broker.address()).topic(name));
     [&source, &out, &dead].into_iter().for_each(|topic| topic.create(6, &[]));
     let connector =

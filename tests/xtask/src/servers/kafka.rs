@@ -41,14 +41,18 @@ pub struct Settings<'a> {
 impl Broker {
     /// Starts a broker and returns before it is ready.
     pub fn start(settings: &Settings) -> Result<Self> {
+        Self::start_from(&packages::kafka_classpath()?, settings)
+    }
+
+    fn start_from(classpath: &Path, settings: &Settings) -> Result<Self> {
         let properties = settings.folder.join("server.properties");
         folders::write(&properties, settings.server_properties()?)?;
-        tool("kafka.tools.StorageTool")?
-            .args(["format", "--ignore-formatted", "--cluster-id", CLUSTER_ID, "--config"])
+        java(classpath, Tuning::Frugal)
+            .args(["kafka.tools.StorageTool", "format", "--ignore-formatted", "--cluster-id", CLUSTER_ID, "--config"])
             .arg(&properties)
             .args(settings.security.iter().flat_map(|_| scram_users()))
             .read()?;
-        let mut broker = java(settings.tuning)?;
+        let mut broker = java(classpath, settings.tuning);
         broker.args(["-Dlog4j2.level=WARN", "kafka.Kafka"]).arg(properties);
         Ok(Self { server: Server::start(broker, settings.log)?, address: settings.address })
     }
@@ -127,17 +131,25 @@ impl PrivateBroker {
     /// Starts a broker on a free port of `host` and waits until it is ready. `properties` are
     /// further lines of `server.properties`.
     pub fn start(host: IpAddr, properties: &[&str]) -> Result<Self> {
+        Self::start_from(&packages::kafka_classpath()?, host, properties)
+    }
+
+    /// The same, with another release of Kafka.
+    pub fn start_from(classpath: &Path, host: IpAddr, properties: &[&str]) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("weirgate-kafka-").tempdir()?;
         // A restarted broker is refused until the session of the killed one has run out.
         let properties = format!("broker.session.timeout.ms=3000\n{}", properties.join("\n"));
-        let mut broker = Broker::start(&Settings {
-            folder: folder.path(),
-            log: &folder.path().join("kafka.log"),
-            address: free_address(host)?,
-            tuning: Tuning::Frugal,
-            security: None,
-            properties: &properties,
-        })?;
+        let mut broker = Broker::start_from(
+            classpath,
+            &Settings {
+                folder: folder.path(),
+                log: &folder.path().join("kafka.log"),
+                address: free_address(host)?,
+                tuning: Tuning::Frugal,
+                security: None,
+                properties: &properties,
+            },
+        )?;
         broker.wait_ready()?;
         Ok(Self { broker, _folder: folder })
     }
@@ -188,13 +200,13 @@ pub fn create_topic(broker: SocketAddr, topic: &str, partitions: u32) -> Result<
 
 /// One of Kafka's own tools, such as `org.apache.kafka.tools.TopicCommand`.
 pub fn tool(class: &str) -> Result<Command> {
-    let mut tool = java(Tuning::Frugal)?;
+    let mut tool = java(&packages::kafka_classpath()?, Tuning::Frugal);
     tool.arg(class);
     Ok(tool)
 }
 
-fn java(tuning: Tuning) -> Result<Command> {
+fn java(classpath: &Path, tuning: Tuning) -> Command {
     let mut java = command("java");
-    java.args(tuning.java_options().split(' ')).arg("-cp").arg(packages::kafka_classpath()?);
-    Ok(java)
+    java.args(tuning.java_options().split(' ')).arg("-cp").arg(classpath);
+    java
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use rdkafka::TopicPartitionList;
 use rdkafka::consumer::ConsumerGroupMetadata;
 use rdkafka::producer::{BaseProducer, Producer, PurgeConfig};
+use rdkafka::types::RDKafkaErrorCode as Code;
 use weirgate_crds::report::Stall;
 
 use super::receipts::Receipts;
@@ -54,8 +55,14 @@ impl Link {
 
     /// Publishes the transaction together with the offsets, unless the group has moved on from
     /// `membership`, and begins the next.
-    pub fn commit(&self, offsets: &TopicPartitionList, membership: &ConsumerGroupMetadata) -> Result<(), Fault> {
-        self.client.send_offsets_to_transaction(offsets, membership, TIMEOUT)?;
+    pub fn commit(&self, offsets: TopicPartitionList, membership: ConsumerGroupMetadata) -> Result<(), Fault> {
+        // librdkafka 2.16 ignores this call's timeout if the group's coordinator has just left the
+        // cluster. A call that ends late does no harm: nothing commits it, and the next link fences it.
+        let (shared, (answer, answered)) = (self.0.clone(), std::sync::mpsc::channel());
+        std::thread::spawn(move || {
+            answer.send(shared.client.send_offsets_to_transaction(&offsets, &membership, TIMEOUT))
+        });
+        answered.recv_timeout(TIMEOUT + TURN).map_err(|_| Code::OperationTimedOut)??;
         self.client.commit_transaction(TIMEOUT)?;
         Ok(self.client.begin_transaction()?)
     }

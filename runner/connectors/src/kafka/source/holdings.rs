@@ -49,7 +49,7 @@ impl Holdings {
         let membership = member.group_metadata().ok_or_else(moved)?;
         still_held()?;
         if let Some(producer) = transactions {
-            return producer.commit(&list, &membership).map_err(|fault| failed(&fault.text));
+            return producer.commit(list, membership).map_err(|fault| failed(&fault.text));
         }
         member.commit(&list, CommitMode::Sync).map_err(|error| failed(&Fault::from(error).text))?;
         still_held()
