@@ -2,6 +2,7 @@
 //! jaq, or survives its panics. Records go there many at a time.
 
 mod filter;
+mod focus;
 mod frame;
 mod values;
 mod worker;

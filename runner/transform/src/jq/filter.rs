@@ -11,6 +11,7 @@ use jaq_json::{Rc, Val};
 use weirgate_crds::spec::JqFilter;
 use weirgate_engine::RecordError;
 
+use super::focus::Focus;
 use super::frame;
 use super::values::Values;
 use crate::steps::fault;
@@ -26,7 +27,10 @@ const DELETES_IN_ORDER: &str = "def delpaths($paths): without_paths($paths); def
 const OUTPUT_OVERHEAD: usize = 256;
 const MOST_DETAIL_BYTES: usize = 400;
 
-pub struct Filter(jaq_core::Filter<JustLut<Val>>);
+pub struct Filter {
+    compiled: jaq_core::Filter<JustLut<Val>>,
+    focus: Option<Focus>,
+}
 
 /// Compiles it on a stack that the longest filter cannot overflow. Only what is used takes memory.
 pub fn check(spec: &JqFilter) -> Result<(), String> {
@@ -55,7 +59,7 @@ impl Filter {
             .with_funs(functions.filter(|(name, ..)| !WITHHELD.contains(name)))
             .with_global_vars(variables.iter().map(String::as_str))
             .compile(modules);
-        compiled.map(Self).map_err(|errors| {
+        compiled.map(|compiled| Self { compiled, focus: Focus::of(code) }).map_err(|errors| {
             let mut undefined = errors.iter().flat_map(|(_, undefined)| undefined);
             undefined.next().map(|(name, kind)| describe_undefined(code, name, kind)).unwrap_or_default()
         })
@@ -72,10 +76,18 @@ impl Filter {
         let mut values = Values::new(request);
         let variables = Vars::new(variables.map(|json| values.read(json)));
         let mut room = out.len() + value.len() + MOST_GROWTH;
-        for output in self.0.id.run((Ctx::<JustLut<Val>>::new(&self.0.lut, variables), values.read(value))) {
+        let (input, members) =
+            match self.focus.as_ref().and_then(|focus| Some((focus, values.read_some(value, &focus.names)?))) {
+                Some((focus, (some, members))) => (some, focus.edits.then_some(members)),
+                None => (values.read(value), None),
+            };
+        for output in self.compiled.id.run((Ctx::<JustLut<Val>>::new(&self.compiled.lut, variables), input)) {
             let output = output.map_err(|exception| describe_failure(exception.get_err().ok()))?;
             room = room.saturating_sub(OUTPUT_OVERHEAD);
-            frame::push_with(out, |out| values.write(&output, out, room))?;
+            frame::push_with(out, |out| match (&members, &output) {
+                (Some(members), Val::Obj(edited)) => values.write_edited(members, edited, out, room),
+                _ => values.write(&output, out, room),
+            })?;
             if out.len() > room {
                 return Err(too_large());
             }
@@ -175,4 +187,80 @@ fn position(code: &str, part: &str) -> String {
     let Some(before) = offset.and_then(|offset| code.get(..offset)) else { return "at the end of the filter".into() };
     let column = before.chars().rev().take_while(|letter| *letter != '\n').count() + 1;
     format!("at line {} column {column} of the filter", before.matches('\n').count() + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outputs(filter: &Filter, value: &'static str) -> Option<Vec<serde_json::Value>> {
+        let (request, mut out) = (Bytes::from(value), Vec::new());
+        filter.run(&request, &request, std::iter::empty(), &mut out).ok()?;
+        Some(frame::each(&out).map(|json| serde_json::from_slice(json).unwrap()).collect())
+    }
+
+    fn random_filter(random: &mut fastrand::Rng, depth: u8) -> String {
+        const LEAVES: [&str; 14] = [
+            ".",
+            ".a",
+            ".b",
+            ".c.d",
+            ".e[]",
+            ".new",
+            "1",
+            "\"a\"",
+            "empty",
+            "length",
+            "{a}",
+            ".[]",
+            "del(.a, .c.d)",
+            ".b",
+        ];
+        const FORMS: [&str; 14] = [
+            "_ | _",
+            "_ | _",
+            "_, _",
+            ".a = _",
+            ".new = _",
+            ".c.d |= _",
+            "_ + _",
+            "_ // _",
+            "select(_)",
+            "[_]",
+            "{x: _}",
+            "if _ then _ end",
+            ".c[_]",
+            "_ as $v | .b = $v",
+        ];
+        if depth == 0 {
+            return LEAVES[random.usize(..LEAVES.len())].to_owned();
+        }
+        let mut parts = FORMS[random.usize(..FORMS.len())].split('_');
+        let first = parts.next().unwrap().to_owned();
+        parts.fold(first, |text, part| {
+            let depth = random.u8(..depth);
+            format!("{text}({}){part}", random_filter(random, depth))
+        })
+    }
+
+    #[test]
+    fn a_filter_gives_the_same_whether_it_gets_some_fields_or_all() {
+        let mut random = fastrand::Rng::with_seed(13);
+        let mut focused = 0;
+        for _ in 0..300 {
+            let code = random_filter(&mut random, 3);
+            let filter = Filter::compile(&JqFilter(code.clone())).unwrap();
+            focused += usize::from(filter.focus.is_some());
+            let values = [
+                r#"{ "z":0, "a" : 1,"y":[],"b":"d","c":{"d":2},"e":[3,4],"x":5 }"#,
+                r#"{"a":1,"\u0061":2}"#,
+                "{}",
+                "null",
+            ];
+            let found = values.map(|value| outputs(&filter, value));
+            let whole = Filter { focus: None, ..filter };
+            assert_eq!(found, values.map(|value| outputs(&whole, value)), "{code}");
+        }
+        assert!(focused > 100);
+    }
 }

@@ -20,6 +20,13 @@ pub struct Values<'a> {
     escaped: BTreeMap<usize, (Bytes, Bytes)>,
 }
 
+pub enum Member<'a> {
+    /// Its name.
+    Read(&'a [u8]),
+    /// The text of one or more members.
+    Unread(&'a [u8]),
+}
+
 impl<'a> Values<'a> {
     pub fn new(request: &'a Bytes) -> Self {
         Self { request, escaped: BTreeMap::new() }
@@ -28,6 +35,60 @@ impl<'a> Values<'a> {
     /// `json` is valid, and lies within the request.
     pub fn read(&mut self, json: &[u8]) -> Val {
         self.read_at(json, &mut 0)
+    }
+
+    /// The members of an object that have one of `names`, and the text of all its members. `None` for
+    /// any other value, and for names that cannot be compared as they stand.
+    pub fn read_some<'b>(&mut self, json: &'b [u8], names: &[String]) -> Option<(Val, Vec<Member<'b>>)> {
+        let (mut read, mut members) = (Map::default(), Vec::with_capacity(8));
+        let mut at = ends::next_token(json.starts_with(b"{").then_some(json)?, 1);
+        let mut unread = at..at;
+        while json.get(at) == Some(&b'"') {
+            let (name_end, false) = ends::string_end(json, at) else { return None };
+            let name = &json[at + 1..name_end - 1];
+            let mut end = name_end;
+            let is_read = names.iter().any(|wanted| wanted.as_bytes() == name);
+            if is_read {
+                members.extend((!unread.is_empty()).then(|| Member::Unread(&json[unread.clone()])));
+                let is_first =
+                    read.insert(self.read_string(&json[at..name_end], false), self.read_at(json, &mut end)).is_none();
+                members.extend(is_first.then_some(Member::Read(name)));
+            } else {
+                end = ends::value_end(json, ends::next_token(json, name_end));
+            }
+            at = ends::next_token(json, end);
+            unread = if is_read { at..at } else { unread.start..end };
+        }
+        members.extend((!unread.is_empty()).then(|| Member::Unread(&json[unread])));
+        Some((Val::obj(read), members))
+    }
+
+    /// Appends the object of `members`, with those that were read as `edited` has them, and its new ones last.
+    pub fn write_edited(
+        &self,
+        members: &[Member<'_>],
+        edited: &Map,
+        out: &mut Vec<u8>,
+        room: usize,
+    ) -> Result<(), RecordError> {
+        let is_named = |name: &Val, wanted: &[u8]| matches!(name, Val::TStr(name) if name[..] == *wanted);
+        out.push(b'{');
+        for member in members {
+            match member {
+                Member::Unread(text) => {
+                    out.extend_from_slice(text);
+                    out.push(b',');
+                }
+                Member::Read(old) => {
+                    self.write_members(edited.iter().filter(|(name, _)| is_named(name, old)), out, room)?
+                }
+            }
+        }
+        let is_old =
+            |name: &Val| members.iter().any(|member| matches!(member, Member::Read(old) if is_named(name, old)));
+        self.write_members(edited.iter().filter(|(name, _)| !is_old(name)), out, room)?;
+        close(out, b'}');
+        Ok(())
     }
 
     fn read_at(&mut self, json: &[u8], at: &mut usize) -> Val {
@@ -86,23 +147,32 @@ impl<'a> Values<'a> {
                     self.write(item, out, room)?;
                     out.push(b',');
                 }
-                out.pop_if(|last| *last == b',');
-                out.push(b']');
+                close(out, b']');
             }
             Val::Obj(members) => {
                 out.push(b'{');
-                for (name, member) in members.iter() {
-                    let Val::TStr(name) = name else {
-                        return Err(fault("the filter makes a key that is not a string"));
-                    };
-                    self.write_string(name, out);
-                    out.push(b':');
-                    self.write(member, out, room)?;
-                    out.push(b',');
-                }
-                out.pop_if(|last| *last == b',');
-                out.push(b'}');
+                self.write_members(members.iter(), out, room)?;
+                close(out, b'}');
             }
+        }
+        Ok(())
+    }
+
+    /// Each with a comma after it.
+    fn write_members<'b>(
+        &self,
+        members: impl Iterator<Item = (&'b Val, &'b Val)>,
+        out: &mut Vec<u8>,
+        room: usize,
+    ) -> Result<(), RecordError> {
+        for (name, member) in members {
+            let Val::TStr(name) = name else {
+                return Err(fault("the filter makes a key that is not a string"));
+            };
+            self.write_string(name, out);
+            out.push(b':');
+            self.write(member, out, room)?;
+            out.push(b',');
         }
         Ok(())
     }
@@ -119,6 +189,11 @@ impl<'a> Values<'a> {
             None => json::push_string(out, &String::from_utf8_lossy(text)),
         }
     }
+}
+
+fn close(out: &mut Vec<u8>, bracket: u8) {
+    out.pop_if(|last| *last == b',');
+    out.push(bracket);
 }
 
 fn read_literal(text: &str) -> Val {

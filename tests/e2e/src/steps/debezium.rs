@@ -75,7 +75,11 @@ fn updates_and_deletes_leave_elasticsearch_and_solr_equal_to_the_final_table() {
 
     let indexed = index.by_id().into_iter().map(|(id, text)| (id, serde_json::from_str::<Value>(&text).unwrap()));
     assert_eq!(indexed.collect::<BTreeMap<_, _>>(), table);
-    let mut without_nulls = table;
-    without_nulls.values_mut().for_each(|row| row.as_object_mut().unwrap().retain(|_, field| !field.is_null()));
-    assert_eq!(collection.documents(), without_nulls);
+    // The collection's fields are text, and Solr keeps no null.
+    let mut as_text = table;
+    for row in as_text.values_mut() {
+        row.as_object_mut().unwrap().retain(|_, field| !field.is_null());
+        ["no", "total"].into_iter().for_each(|name| row[name] = row[name].to_string().into());
+    }
+    assert_eq!(collection.documents(), as_text);
 }
