@@ -82,6 +82,13 @@ impl Intake {
         }
     }
 
+    /// Spares the source's own thread the held records of a claim that has halted.
+    pub fn forget(&mut self, claim: crate::ClaimId) {
+        if let Work::Inline(inline) = &mut self.0 {
+            inline.forget(&[claim]);
+        }
+    }
+
     pub fn tell(&mut self, event: Event) {
         match &mut self.0 {
             Work::Inline(inline) => inline.tell(event),

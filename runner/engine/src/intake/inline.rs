@@ -65,11 +65,15 @@ impl Inline {
     pub fn tell(&mut self, event: Event) {
         if let Event::Revoking(claims) | Event::Lost(claims) = &event {
             // They were never committed, so the next holder reads them.
-            self.held.retain(|batch| !claims.contains(&batch.claim.id));
-            self.stall.take_if(|_| self.held.is_empty());
+            self.forget(claims);
         }
         // With delivery gone the process is ending, and what was not delivered stays uncommitted.
         let _ = self.events.send(event);
+    }
+
+    pub fn forget(&mut self, claims: &[crate::ClaimId]) {
+        self.held.retain(|batch| !claims.contains(&batch.claim.id));
+        self.stall.take_if(|_| self.held.is_empty());
     }
 
     /// Hands on as much of the oldest batch as the transform is ready for. False if that is nothing.

@@ -144,6 +144,8 @@ impl Claims {
         let partition = self.reader.partitions.values_mut().find(|partition| partition.claim.id == claim);
         if let Some(partition) = partition.filter(|partition| partition.state != State::Revoking) {
             partition.state = State::Halted { offset, cause };
+            // Each of them may be as slow to fail, and the other partitions would wait.
+            self.reader.intake.forget(claim);
         }
     }
 
