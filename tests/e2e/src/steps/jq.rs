@@ -119,7 +119,7 @@ fn an_offset_is_committed_only_once_all_of_its_children_are_written() {
     let (topic, search) = (Topic::new(1), Search::opensearch());
     let closed = search.new_index_with(json!({}));
     let open = search.new_index();
-    search.post(&closed.path("_close"), Value::Null);
+    search.post(&closed.path("/_close"), Value::Null);
     topic.produce([Record::new(json!({"to": [open.name, closed.name, open.name]}).to_string()).key("k")]);
     let steps = json!({"steps": [{"jq": "{to: .to[]}"}, {"rename": {"to": "$route"}}]});
     let connector = Connector::new(&topic, open.sink()).with(steps).with_id_from("key");
@@ -127,7 +127,7 @@ fn an_offset_is_committed_only_once_all_of_its_children_are_written() {
     runner.wait_for_stall(Reason::IndexUnavailable);
     assert_eq!(connector.group(&topic).offsets(), [0]);
 
-    search.post(&closed.path("_open"), Value::Null);
+    search.post(&closed.path("/_open"), Value::Null);
     connector.group(&topic).wait_for_offsets(&[1]);
     let ids = |index: &Index| index.by_id().into_keys().collect::<Vec<_>>();
     assert_eq!([ids(&open), ids(&closed)], [&["k", "k#2"][..], &["k#1"]]);

@@ -59,5 +59,5 @@ fn the_latest_records_are_tried_without_a_write_or_a_group() {
     assert_eq!(try_out(&connector, &[], "").expect_code(0).documents().len(), 5);
 
     let group = connector.group(&topic);
-    assert!(!index.exists() && group.members().is_empty() && group.offsets().iter().all(|offset| *offset < 0));
+    assert!(!index.exists() && group.members().is_empty() && group.offsets() == [0; 3] && group.metadata(0).is_null());
 }
