@@ -12,7 +12,9 @@ use crate::tree::{NodeId, Tree, Visited};
 /// Decides which drafts a step is applied to.
 pub struct Gate {
     when: Option<Condition>,
-    /// The step finds a document's key or route by what a tombstone lacks.
+    /// The step sets a key or a route.
+    addresses: bool,
+    /// It takes that from what a tombstone lacks.
     misleads_tombstones: bool,
 }
 
@@ -23,13 +25,13 @@ impl Gate {
         let is_dated = matches!(&step.action, Action::Route(text) if text.pieces().iter().any(is_date));
         let addresses = reach.writes.iter().any(|place| matches!(place, Place::Key(_) | Place::Route));
         let misleads_tombstones = is_dated || (addresses && reach.reads.iter().any(Place::is_in_value));
-        Self { when: step.when.as_deref().map(Condition::new), misleads_tombstones }
+        Self { when: step.when.as_deref().map(Condition::new), addresses, misleads_tombstones }
     }
 
     #[inline]
     pub fn admits(&mut self, draft: &mut Draft, record: Record<'_>) -> Result<bool, RecordError> {
         let holds = self.when.as_mut().map_or(Ok(Some(true)), |when| when.holds(draft, record))?;
-        if self.misleads_tombstones && draft.is_tombstone() && holds != Some(false) {
+        if draft.is_tombstone() && holds.map_or(self.addresses, |holds| holds && self.misleads_tombstones) {
             return Err(fault(
                 "a tombstone has neither its document's fields nor its date, so it cannot find it; \
                  drop tombstones first, or add `tombstone: false` to the step's when",

@@ -94,7 +94,18 @@ fn watch(replicas: &mut [Server], destination: &dyn Destination, records: u64) -
 }
 
 fn total_cpu_seconds(replicas: &[Server]) -> Result<f64> {
-    replicas.iter().map(|replica| cpu_seconds(replica.pid())).sum()
+    let workers = replicas.iter().flat_map(|replica| children(replica.pid()));
+    replicas.iter().map(Server::pid).chain(workers).map(cpu_seconds).sum()
+}
+
+/// A runner's are its jq workers.
+fn children(parent: u32) -> impl Iterator<Item = u32> {
+    let is_child = move |pid: &u32| {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        status.lines().find_map(|line| line.strip_prefix("PPid:")?.trim().parse().ok()) == Some(parent)
+    };
+    let processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    processes.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(is_child)
 }
 
 /// User and system time of all the process's threads.
