@@ -37,7 +37,7 @@ pub fn run(replicas: Vec<Command>, folder: &Path, destination: &dyn Destination,
     let mut replicas: Vec<_> = replicas.into_iter().enumerate().map(start).collect::<Result<_>>()?;
     let samples = watch(&mut replicas, destination, records)?;
     destination.wait_for_rest()?;
-    let fair_share = total_cpu_seconds(&replicas)? / replicas.len() as f64;
+    let fair_share = total_cpu_seconds(&processes(&replicas))? / replicas.len() as f64;
     let mut peak_mebibytes = 0f64;
     for replica in &replicas {
         ensure!(cpu_seconds(replica.pid())? > fair_share / 4.0, "one replica was left without work");
@@ -66,6 +66,8 @@ pub fn run(replicas: Vec<Command>, folder: &Path, destination: &dyn Destination,
 /// The last twentieth is left out: partitions end at different times, and a last fetch that finds
 /// one of them empty waits at the broker.
 fn watch(replicas: &mut [Server], destination: &dyn Destination, records: u64) -> Result<Vec<Sample>> {
+    // Looked for at the first write, by when the workers have started.
+    let mut working = None;
     let mut samples = Vec::new();
     let (mut written, mut last_change) = (0, Instant::now());
     while written < records {
@@ -79,7 +81,7 @@ fn watch(replicas: &mut [Server], destination: &dyn Destination, records: u64) -
                 samples.push(Sample {
                     written: now_written,
                     at: last_change,
-                    cpu_seconds: total_cpu_seconds(replicas)?,
+                    cpu_seconds: total_cpu_seconds(working.get_or_insert_with(|| processes(replicas)))?,
                 });
             }
             written = now_written;
@@ -93,9 +95,13 @@ fn watch(replicas: &mut [Server], destination: &dyn Destination, records: u64) -
     Ok(samples)
 }
 
-fn total_cpu_seconds(replicas: &[Server]) -> Result<f64> {
+fn total_cpu_seconds(processes: &[u32]) -> Result<f64> {
+    processes.iter().copied().map(cpu_seconds).sum()
+}
+
+fn processes(replicas: &[Server]) -> Vec<u32> {
     let workers = replicas.iter().flat_map(|replica| children(replica.pid()));
-    replicas.iter().map(Server::pid).chain(workers).map(cpu_seconds).sum()
+    replicas.iter().map(Server::pid).chain(workers).collect()
 }
 
 /// A runner's are its jq workers.
