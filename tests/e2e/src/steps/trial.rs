@@ -59,5 +59,7 @@ fn the_latest_records_are_tried_without_a_write_or_a_group() {
     assert_eq!(try_out(&connector, &[], "").expect_code(0).documents().len(), 5);
 
     let group = connector.group(&topic);
-    assert!(!index.exists() && group.members().is_empty() && group.offsets() == [0; 3] && group.metadata(0).is_null());
+    assert!(
+        index.count() == 0 && group.members().is_empty() && group.offsets() == [0; 3] && group.metadata(0).is_null()
+    );
 }
