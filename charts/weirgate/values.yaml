@@ -46,6 +46,16 @@ runner:
   # How many connectors roll at once after an upgrade.
   concurrentUpgrades: 3
 
+plugins:
+  # Lets connectors run Kafka Connect plugins. Whoever may create a connector can then run any Java code in its pod.
+  enabled: false
+  # The runner with Java. The image above with -jre after its tag, unless set.
+  image: ""
+  # Where such a connector sets none. The heap follows the memory limit.
+  resources:
+    requests: {cpu: 100m, memory: 384Mi}
+    limits: {memory: 512Mi}
+
 # What a connector's pod section may name. A final * matches any ending.
 allowed:
   # Such as registry.example/weirgate:*

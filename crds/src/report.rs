@@ -5,6 +5,8 @@ use std::fmt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::status::PluginOffset;
+
 pub const PATH: &str = "/report";
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -24,6 +26,34 @@ pub struct Report {
     pub counts: Counts,
     /// The whole group's position, as last measured. `None` until a measurement has succeeded.
     pub lag: Option<GroupLag>,
+    /// In place of `lag`, when the source is a plugin.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<PluginReport>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct PluginReport {
+    /// The numbers of the tasks that this runner runs.
+    pub tasks: Vec<usize>,
+    /// When one of them last gave a record.
+    pub last_record_at: Option<Timestamp>,
+    pub metrics: Vec<PluginMetric>,
+    /// When the store was last read. The fields below are of the whole connector.
+    pub observed_at: Option<Timestamp>,
+    pub partitions: i32,
+    /// As many as a status lists.
+    pub offsets: Vec<PluginOffset>,
+    pub replay_revision: Option<i64>,
+}
+
+/// A number that a plugin has registered with Kafka Connect's `PluginMetrics`.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct PluginMetric {
+    pub name: String,
+    /// Such as `table=orders,task=0`.
+    pub tags: String,
+    pub value: f64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -94,6 +124,14 @@ pub enum Reason {
     KafkaAccessDenied,
     KafkaUnreachable,
     TopicMissing,
+    OffsetStoreFailed,
+    ArtifactUnavailable,
+    /// Java, or the host that runs plugins in it, is not there.
+    PluginHostMissing,
+    /// The plugin's class or config is wrong.
+    PluginInvalid,
+    PluginFailed,
+    PluginRetrying,
     /// The group has a member that is not a runner of this spec.
     GroupInUse,
     ReplayOutOfRange,

@@ -11,6 +11,7 @@ mod http;
 mod id;
 mod kafka;
 mod kafka_sink;
+mod plugin;
 mod solr;
 mod source;
 mod steps;
@@ -34,6 +35,7 @@ pub fn all() -> Vec<Rule> {
     let mut all = kafka::rules();
     all.extend(source::rules());
     all.extend(format::rules());
+    all.extend(plugin::rules());
     all.extend(id::rules());
     all.extend(http::rules());
     all.extend(elasticsearch::rules());

@@ -10,6 +10,7 @@ mod format;
 mod http;
 mod kafka;
 mod kafka_sink;
+mod plugin;
 mod pod;
 mod sink;
 mod solr;
@@ -27,6 +28,7 @@ pub use format::*;
 pub use http::*;
 pub use kafka::*;
 pub use kafka_sink::*;
+pub use plugin::*;
 pub use pod::*;
 pub use sink::*;
 pub use solr::*;
@@ -129,6 +131,11 @@ impl KafkaConnectorSpec {
         }
     }
 
+    /// Whether a plugin's records reach the sink as the bytes that its converters make.
+    pub fn runs_converters(&self) -> bool {
+        self.source.plugin().is_some() && self.sink.keeps_bytes() && self.steps.is_empty()
+    }
+
     /// Whether anything looks at a record's headers, which cost time to read.
     pub fn reads_headers(&self) -> bool {
         // A header may name the record's schema.
@@ -144,10 +151,13 @@ impl KafkaConnectorSpec {
     pub fn credentials_mut(&mut self) -> Vec<&mut Credential> {
         let mut found: Vec<_> = self.kafka.iter_mut().flat_map(KafkaCluster::credentials_mut).collect();
         found.extend(self.schema_registry.iter_mut().flat_map(HttpServer::credentials_mut));
-        if let Some(source) = self.source.kafka_mut() {
-            let given = [&mut source.key_schema, &mut source.value_schema];
-            found.extend(given.into_iter().flatten().flat_map(GivenSchema::credentials_mut));
-            found.extend(source.custom.iter_mut().flat_map(Custom::credentials_mut));
+        match &mut self.source {
+            Source::Kafka(source) => {
+                let given = [&mut source.key_schema, &mut source.value_schema].into_iter().flatten();
+                found.extend(given.flat_map(GivenSchema::credentials_mut));
+                found.extend(source.custom.iter_mut().flat_map(Custom::credentials_mut));
+            }
+            Source::ConnectPlugin(plugin) => found.extend(plugin.secret_config.values_mut()),
         }
         found.extend(self.steps.iter_mut().flat_map(|step| step.action.credentials_mut()));
         match &mut self.sink {

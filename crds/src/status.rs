@@ -36,6 +36,9 @@ pub struct KafkaConnectorStatus {
     /// The offsets of each partition, or of the 32 furthest behind, as of `lag.observedAt`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub partitions: Vec<Partition>,
+    /// In place of `lag` and `partitions`, when the source is a plugin, which cannot know its lag.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<PluginStatus>,
     /// The last replay that was applied.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub replay: Option<ReplayStatus>,
@@ -99,6 +102,34 @@ pub struct Lag {
     pub group_id: String,
     /// How many partitions the source has.
     pub partitions: i32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginStatus {
+    /// How many tasks run, over all pods.
+    pub tasks: i32,
+    /// When the plugin last gave a record.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_record_at: Option<Timestamp>,
+    /// How many source partitions have a stored offset.
+    pub partitions: i32,
+    /// Their offsets, or those of the first 32.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub offsets: Vec<PluginOffset>,
+    /// The last `replay.revision` that was applied.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replay_revision: Option<i64>,
+    /// True when no pod can read the offsets now, so that these are the last ones known.
+    pub stale: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub struct PluginOffset {
+    /// The source partition, as JSON.
+    pub partition: String,
+    /// Its stored offset, as JSON.
+    pub offset: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -169,7 +200,7 @@ pub struct Columns {
     pub pods: String,
     /// The lag in records.
     pub lag: String,
-    /// The lag in time.
+    /// The lag in time or, for a plugin, the age of its last record.
     pub behind: String,
     /// Records per second.
     pub rate: String,

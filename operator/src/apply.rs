@@ -1,12 +1,15 @@
 //! Makes the cluster hold a connector's children, and no others of its own.
 
 use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
 
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::batch::v1::Job;
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, PersistentVolumeClaim};
 use kube::Client;
-use kube::api::{Api, ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, Preconditions};
+use kube::api::{
+    Api, ApiResource, DeleteParams, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams, Preconditions,
+};
 use serde_json::{Value, json};
 use tracing::info;
 
@@ -35,7 +38,11 @@ impl From<kube::Error> for Error {
 
 /// The last write of each kind of child. While neither side has changed, there is nothing to send.
 #[derive(Default)]
-pub struct Receipts(HashMap<Kind, Receipt>);
+pub struct Receipts {
+    children: HashMap<Kind, Receipt>,
+    /// When the claim for offsets was last seen to be there.
+    claim_seen: Option<Instant>,
+}
 
 struct Receipt {
     manifest_hash: String,
@@ -67,7 +74,7 @@ impl Applier<'_> {
                 );
                 return Err(Error::Refused(Cause::new("NameTaken", message)));
             }
-            let is_as_written = receipts.0.get(&child.kind).is_some_and(|receipt| {
+            let is_as_written = receipts.children.get(&child.kind).is_some_and(|receipt| {
                 // The cache may not have seen the write yet, hence not ==.
                 receipt.manifest_hash == manifest_hash
                     && receipt.uid == live.uid
@@ -86,7 +93,36 @@ impl Applier<'_> {
         let params = PatchParams::apply(names::MANAGER).force();
         let written = api.patch_metadata(&child.name, &params, &Patch::Apply(manifest)).await?.metadata;
         info!(namespace = self.connector.namespace(), kind = ?child.kind, name = child.name, "applied");
-        receipts.0.insert(child.kind, Receipt { manifest_hash, uid: written.uid, generation: written.generation });
+        receipts
+            .children
+            .insert(child.kind, Receipt { manifest_hash, uid: written.uid, generation: written.generation });
+        Ok(())
+    }
+
+    /// Makes the claim if it is missing, and never changes or removes it.
+    pub async fn ensure_claim(&self, manifest: Value, receipts: &mut Receipts) -> Result<(), Error> {
+        const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(60);
+        if receipts.claim_seen.is_some_and(|time| time.elapsed() < LOOK_AGAIN_AFTER) {
+            return Ok(());
+        }
+        let claim: PersistentVolumeClaim = serde_json::from_value(manifest).map_err(kube::Error::SerdeError)?;
+        let name = claim.metadata.name.as_deref().unwrap_or_default();
+        let api = Api::<PersistentVolumeClaim>::namespaced(self.client.clone(), self.connector.namespace());
+        match api.get_metadata_opt(name).await? {
+            None => {
+                api.create(&PostParams::default(), &claim).await?;
+                info!(namespace = self.connector.namespace(), name, "claimed a volume");
+            }
+            Some(live) if names::annotation(&live.metadata, names::CONNECTOR) == Some(self.connector.name()) => {}
+            Some(_) => {
+                let (key, value) = (names::CONNECTOR, self.connector.name());
+                let message = format!(
+                    "the claim `{name}` was not made for this connector; rename the connector, or annotate the claim with {key}={value}"
+                );
+                return Err(Error::Refused(Cause::new("NameTaken", message)));
+            }
+        }
+        receipts.claim_seen = Some(Instant::now());
         Ok(())
     }
 

@@ -64,7 +64,24 @@ impl Connector {
         }
     }
 
+    /// Its `source.connectPlugin`, if that is its source.
+    pub fn plugin(&self) -> Option<&Value> {
+        self.spec["source"].get("connectPlugin")
+    }
+
+    /// What a plugin's offsets are kept under.
+    pub fn plugin_name(&self) -> String {
+        match self.plugin().map(|plugin| &plugin["config"]["name"]) {
+            Some(Value::String(name)) => name.clone(),
+            Some(Value::Number(name)) => name.to_string(),
+            _ => format!("{}.{}", self.namespace(), self.name()),
+        }
+    }
+
     pub fn group_id(&self) -> String {
+        if self.plugin().is_some_and(|plugin| plugin["offsetStore"]["topic"].is_string()) {
+            return format!("{}.tasks", self.plugin_name());
+        }
         let named = self.spec["source"]["kafka"]["groupId"].as_str();
         named.map_or_else(|| format!("{}.{}", self.namespace(), self.name()), str::to_owned)
     }

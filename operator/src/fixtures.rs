@@ -21,3 +21,10 @@ pub fn connector(changes: Value) -> Connector {
     let metadata = json!({"name": "logs", "namespace": "team-a", "uid": "1", "generation": 1});
     serde_json::from_value(json!({"metadata": metadata, "spec": spec})).unwrap()
 }
+
+/// A connector with a plugin, with these fields of `connectPlugin` replaced.
+pub fn plugin(changes: Value) -> Connector {
+    let mut plugin = json!({"class": "example.Source", "artifacts": [{"path": "/mnt/plugin"}]});
+    plugin.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    connector(json!({"source": {"connectPlugin": plugin}, "id": {"from": "key"}}))
+}

@@ -85,6 +85,7 @@ fn state(status: &Status) -> impl PartialEq {
         (status.replicas, status.ready_replicas),
         status.lag.as_ref().map(|lag| lag.stale),
         status.replay.as_ref().map(|replay| replay.revision),
+        status.plugin.as_ref().map(|plugin| (plugin.tasks, plugin.replay_revision, plugin.stale)),
         &status.run,
     )
 }

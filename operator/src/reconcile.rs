@@ -158,16 +158,18 @@ impl Look<'_> {
         if let Some(revision) = self.revision_to_keep(&rendered) {
             return Ok(Target::Pods { role, revision: revision.to_owned() });
         }
-        let Rendered { config, workload, revision } = rendered;
+        let Rendered { config, claim, workload, revision } = rendered;
+        if let Some(claim) = claim {
+            applier.ensure_claim(claim, receipts).await?;
+        }
         applier.apply(&config, receipts).await?;
         applier.apply(&workload, receipts).await?;
         // A Job has no rollout of its own, so a working Deployment stays until the Job has passed preflight.
         let is_ready = |pod: &Arc<Pod>| {
             pods::is_ready(pod) && names::annotation(&pod.metadata, names::REVISION) == Some(&revision)
         };
-        let awaits_job = workload.kind == Kind::Job
-            && !self.children.pods.iter().any(is_ready)
-            && !spec.pod.as_ref().is_some_and(writes_to_a_claim);
+        let awaits_job =
+            workload.kind == Kind::Job && !self.children.pods.iter().any(is_ready) && !writes_to_a_claim(spec);
         let keep = |kind, it: &ObjectMeta| {
             (kind == workload.kind && it.name.as_ref() == Some(&workload.name))
                 || (awaits_job && kind == Kind::Deployment && Role::Runner.is_on(it) && self.has_ready_pod())

@@ -1,19 +1,19 @@
 //! The children of a connector, as a pure function of its spec and the operator's settings.
 
 mod mounts;
+mod plugin;
 mod pod;
 mod resources;
 
 use kube::Resource;
 use serde_json::{Value, json};
-use weirgate_crds::spec::State;
+use weirgate_crds::spec::{OffsetStore, State};
 use weirgate_crds::{KafkaConnector, KafkaConnectorSpec};
 
 use crate::connector::Connector;
 use crate::names::{self, Role};
 use crate::settings::Settings;
 use mounts::Mounts;
-pub use pod::writes_to_a_claim;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -32,6 +32,8 @@ pub struct Child {
 #[derive(Debug)]
 pub struct Rendered {
     pub config: Child,
+    /// For a plugin's offsets. It is no child: it outlives the connector.
+    pub claim: Option<Value>,
     /// A Deployment, or the Job of a finite run.
     pub workload: Child,
     /// The hash of the pod template.
@@ -40,15 +42,16 @@ pub struct Rendered {
 
 pub fn render(connector: &Connector, spec: &KafkaConnectorSpec, role: Role, settings: &Settings) -> Rendered {
     let mut runner_spec = runner_spec(connector, spec, role);
-    let mounts = Mounts::take_from(&mut runner_spec);
+    let mut mounts = Mounts::take_from(&mut runner_spec);
+    let claim = runner_spec.source.plugin_mut().and_then(|it| plugin::provide(connector, it, &mut mounts));
     let config = config(connector, runner_spec);
     let run_id = connector.run_id().filter(|_| role == Role::Runner);
     let mut pod = spec.pod.clone().unwrap_or_default();
-    let defaults = resources::defaults_for(spec, &settings.runner_resources);
+    let defaults = resources::defaults_for(spec, settings.runner_for(&spec.source).1);
     pod.resources = Some(resources::with_defaults(pod.resources.as_ref(), &defaults));
 
     let mut template =
-        pod::Template { connector, pod: &pod, role, run_id: run_id.as_deref(), config: &config.name, settings }
+        pod::Template { connector, spec, pod: &pod, role, run_id: run_id.as_deref(), config: &config.name, settings }
             .render(mounts);
     let replicas = if role == Role::Idle { 1 } else { spec.replicas };
     // A Job's size cannot change, so another size is another Job.
@@ -57,13 +60,13 @@ pub fn render(connector: &Connector, spec: &KafkaConnectorSpec, role: Role, sett
 
     let mut workload = match &run_id {
         Some(run_id) => job(connector, run_id, &revision, replicas, template),
-        None => deployment(connector, role, replicas, strategy(&pod), template),
+        None => deployment(connector, role, replicas, strategy(spec), template),
     };
     let metadata = &mut workload.manifest["metadata"];
     metadata["labels"][names::ROLE] = json!(role.name());
     metadata["annotations"][names::REVISION] = json!(revision);
     metadata["annotations"][names::GENERATION] = json!(connector.generation().to_string());
-    Rendered { config, workload, revision }
+    Rendered { config, claim, workload, revision }
 }
 
 /// Leaves out what only the operator acts on, so that scaling restarts no pod.
@@ -90,10 +93,16 @@ fn config(connector: &Connector, spec: KafkaConnectorSpec) -> Child {
     config
 }
 
+pub fn writes_to_a_claim(spec: &KafkaConnectorSpec) -> bool {
+    let volumes = spec.pod.iter().flat_map(|pod| &pod.volumes);
+    volumes.flat_map(|volume| &volume.persistent_volume_claim).any(|claim| !claim.read_only)
+        || spec.source.plugin().is_some_and(|plugin| matches!(plugin.offset_store(), OffsetStore::Volume(_)))
+}
+
 /// Old pods work on until new ones have passed their preflight. A claim that one node at a time
 /// may write would keep the new ones from ever starting, so there the old ones end first.
-fn strategy(pod: &weirgate_crds::spec::Pod) -> Value {
-    if writes_to_a_claim(pod) {
+fn strategy(spec: &KafkaConnectorSpec) -> Value {
+    if writes_to_a_claim(spec) {
         json!({"type": "Recreate"})
     } else {
         json!({"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "100%", "maxUnavailable": 0}})

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::num::NonZeroUsize;
 
 use clap::Parser;
-use weirgate_crds::spec::Resources;
+use weirgate_crds::spec::{Resources, Source};
 use weirgate_crds::syntax::Interval;
 
 /// Runs each KafkaConnector as its own Deployment, and reports where its data stands.
@@ -20,6 +20,12 @@ pub struct Settings {
     /// The runners' requests and limits, as JSON, where a connector sets none
     #[arg(long, value_parser = json, default_value = r#"{"requests":{"cpu":"10m","memory":"64Mi"},"limits":{"memory":"128Mi"}}"#)]
     pub runner_resources: Resources,
+    /// The image with Java, for connectors that run a Kafka Connect plugin. Without it they are refused
+    #[arg(long)]
+    pub plugin_image: Option<String>,
+    /// The requests and limits of those runners, as JSON, where a connector sets none
+    #[arg(long, value_parser = json, default_value = r#"{"requests":{"cpu":"100m","memory":"384Mi"},"limits":{"memory":"512Mi"}}"#)]
+    pub plugin_resources: Resources,
     /// A namespace to watch [default: all]
     #[arg(long = "namespace", value_name = "NAME")]
     pub namespaces: Vec<String>,
@@ -50,6 +56,16 @@ pub struct Settings {
     /// Where to serve /healthz and /metrics. Runners listen on the same IP address
     #[arg(long, default_value = "0.0.0.0:8080")]
     pub listen: SocketAddr,
+}
+
+impl Settings {
+    /// The image and resources of a connector whose `pod` names none.
+    pub fn runner_for(&self, source: &Source) -> (&String, &Resources) {
+        match self.plugin_image.as_ref().filter(|_| source.plugin().is_some()) {
+            Some(image) => (image, &self.plugin_resources),
+            None => (&self.runner_image, &self.runner_resources),
+        }
+    }
 }
 
 fn json(text: &str) -> serde_json::Result<Resources> {

@@ -2,6 +2,7 @@
 
 pub mod columns;
 mod health;
+mod plugin;
 pub mod pods;
 mod position;
 pub(crate) mod warnings;
@@ -129,12 +130,13 @@ pub(crate) fn compute(seen: &Observation) -> KafkaConnectorStatus {
         lag,
         rate: seen.rate(),
         partitions,
+        plugin: plugin::status(seen),
         replay: position::last_replay(seen),
         run: seen.run.clone(),
         columns: None,
     };
     let delivers = seen.connector.role() == Some(Role::Runner) && !matches!(seen.target, Target::Completed);
-    status.columns = Some(columns::of(&status, if delivers { seen.connector.replicas() } else { 0 }));
+    status.columns = Some(columns::of(&status, if delivers { seen.connector.replicas() } else { 0 }, seen.now));
     status
 }
 

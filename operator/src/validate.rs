@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use std::sync::LazyLock;
 
 use serde_json::json;
-use weirgate_crds::spec::{Pod, Sink, VOLUMES_DIR, Volume};
+use weirgate_crds::spec::{ConnectPlugin, OffsetStore, Pod, Sink, VOLUMES_DIR, Volume};
 use weirgate_crds::{KafkaConnectorSpec, manifest};
 
 use crate::cause::Cause;
@@ -36,6 +36,7 @@ pub fn validate(connector: &Connector, settings: &Settings) -> Result<KafkaConne
     check_volumes(&pod, settings)?;
     check_file_sink(&spec.sink, &pod)?;
     check_base_path(&spec, &pod)?;
+    spec.source.plugin().into_iter().try_for_each(|plugin| check_plugin(plugin, &pod, settings))?;
     check_identity(&pod, connector.namespace(), settings)?;
     check_metadata(&pod)?;
     Ok(spec)
@@ -94,12 +95,7 @@ fn check_volumes(pod: &Pod, settings: &Settings) -> Result<(), Cause> {
 /// pod although its records were committed.
 fn check_file_sink(sink: &Sink, pod: &Pod) -> Result<(), Cause> {
     let Sink::File(sink) = sink else { return Ok(()) };
-    let is_on = |volume: &Volume| {
-        volume.persistent_volume_claim.as_ref().is_some_and(|claim| !claim.read_only)
-            && sink.path.starts_with(Path::new(VOLUMES_DIR).join(&volume.name))
-    };
-    let climbs = sink.path.components().any(|part| part == Component::ParentDir);
-    if sink.path == Path::new("-") || (pod.volumes.iter().any(is_on) && !climbs) {
+    if sink.path == Path::new("-") || is_on_a_claim(&sink.path, pod) {
         return Ok(());
     }
     Err(invalid(format!(
@@ -118,6 +114,36 @@ fn check_base_path(spec: &KafkaConnectorSpec, pod: &Pod) -> Result<(), Cause> {
     Err(invalid(format!(
         "spec.steps: in a pod, add the files' volume to pod.volumes, and set fetch.basePath to {VOLUMES_DIR}/<its name>"
     )))
+}
+
+fn is_on_a_claim(path: &Path, pod: &Pod) -> bool {
+    let is_on = |volume: &Volume| {
+        volume.persistent_volume_claim.as_ref().is_some_and(|claim| !claim.read_only)
+            && path.starts_with(Path::new(VOLUMES_DIR).join(&volume.name))
+    };
+    pod.volumes.iter().any(is_on) && !path.components().any(|part| part == Component::ParentDir)
+}
+
+fn check_plugin(plugin: &ConnectPlugin, pod: &Pod, settings: &Settings) -> Result<(), Cause> {
+    const PLACE: &str = "spec.source.connectPlugin";
+    if settings.plugin_image.is_none() {
+        return Err(not_allowed(format!("{PLACE}: plugins are switched off; set the chart's plugins.enabled")));
+    }
+    let mut images = plugin.artifacts.iter().filter_map(|artifact| artifact.image.as_ref());
+    if let Some(image) = images.find(|image| !settings.allowed_images.iter().any(|pattern| matches(pattern, image))) {
+        return Err(not_allowed(format!("{PLACE}.artifacts: `{image}` is not in the chart's allowed.images")));
+    }
+    match plugin.offset_store() {
+        OffsetStore::File(path) if !is_on_a_claim(&path, pod) => Err(invalid(format!(
+            "{PLACE}.offsetStore.file: the offsets would end with the pod; use volume or topic, or a writable claim among pod.volumes"
+        ))),
+        OffsetStore::Volume(_) if !settings.allowed_volumes.iter().any(|kind| kind == "persistentVolumeClaim") => {
+            Err(not_allowed(format!(
+                "{PLACE}.offsetStore: persistentVolumeClaim is not in the chart's allowed.volumes; use topic"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn matches(pattern: &str, text: &str) -> bool {
@@ -190,6 +216,23 @@ mod tests {
         ] {
             let refusal = refusal(json!({"pod": pod})).unwrap();
             assert!(refusal.starts_with(start), "{refusal}");
+        }
+    }
+
+    #[test]
+    fn a_plugin_runs_only_where_it_is_switched_on_and_its_offsets_outlive_the_pod() {
+        let refusal = |changes: Value, flags: &[&str]| {
+            validate(&crate::fixtures::plugin(changes), &settings(flags)).err().map(|cause| cause.message)
+        };
+        let on = ["--plugin-image=java", "--allow-volume=persistentVolumeClaim"];
+        assert_eq!(refusal(json!({}), &on), None);
+        for (changes, flags, advice) in [
+            (json!({}), &on[1..], "plugins.enabled"),
+            (json!({}), &on[..1], "allowed.volumes"),
+            (json!({"offsetStore": {"file": "/tmp/offsets.json"}}), &on[..], "would end with the pod"),
+            (json!({"artifacts": [{"image": "other"}]}), &on[..], "allowed.images"),
+        ] {
+            assert!(refusal(changes, flags).unwrap().contains(advice), "{advice}");
         }
     }
 

@@ -6,3 +6,5 @@ watch:
 allowed:
   images: ["localhost/*"]
   serviceAccounts: ["*/allowed"]
+plugins:
+  enabled: true

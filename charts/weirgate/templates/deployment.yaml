@@ -45,6 +45,10 @@ spec:
             - {{ print "--runner-image=" (.Values.runner.image | default (include "weirgate.image" .)) | quote }}
             - {{ print "--runner-resources=" (toJson .Values.runner.resources) | quote }}
             - {{ print "--selector=" .Values.watch.selector | quote }}
+            {{- if .Values.plugins.enabled }}
+            - {{ print "--plugin-image=" (.Values.plugins.image | default (print (include "weirgate.image" .) "-jre")) | quote }}
+            - {{ print "--plugin-resources=" (toJson .Values.plugins.resources) | quote }}
+            {{- end }}
             {{- $allowed := .Values.allowed }}
             {{- range $flag, $values := dict "namespace" .Values.watch.namespaces "allow-image" $allowed.images "allow-service-account" $allowed.serviceAccounts "allow-volume" $allowed.volumes }}
             {{- range $values }}

@@ -21,6 +21,11 @@ rules:
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [create]
+  {{- if .Values.plugins.enabled }}
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, create]
+  {{- end }}
 {{- end -}}
 
 apiVersion: v1

@@ -17,11 +17,16 @@ pub(super) fn rules() -> Vec<Rule> {
         ),
         rule(
             "replay",
-            "set exactly one of timestamp, position and offsets",
-            "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets)].exists_one(set, set)",
+            "set exactly one of timestamp, position, offsets and sourceOffsets",
+            "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets), has(self.replay.sourceOffsets)].exists_one(set, set)",
             |spec| {
                 spec.replay.iter().all(|replay| {
-                    let targets = [replay.timestamp.is_some(), replay.position.is_some(), !replay.offsets.is_empty()];
+                    let targets = [
+                        replay.timestamp.is_some(),
+                        replay.position.is_some(),
+                        !replay.offsets.is_empty(),
+                        !replay.source_offsets.is_empty(),
+                    ];
                     targets.into_iter().filter(|set| *set).count() == 1
                 })
             },

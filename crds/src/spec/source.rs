@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Custom, Format, GivenSchema};
+use super::{ConnectPlugin, Custom, Format, GivenSchema, SourceOffset};
 use crate::syntax::{Parsed, TopicPattern};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -10,24 +10,42 @@ use crate::syntax::{Parsed, TopicPattern};
 pub enum Source {
     /// Reads topics as a consumer group. Records of aborted transactions are never read.
     Kafka(KafkaSource),
+    /// Runs a Kafka Connect source plugin, with or without Kafka.
+    ConnectPlugin(Box<ConnectPlugin>),
 }
 
 impl Source {
     pub fn kafka(&self) -> Option<&KafkaSource> {
         match self {
             Self::Kafka(source) => Some(source),
+            _ => None,
         }
     }
 
     pub fn kafka_mut(&mut self) -> Option<&mut KafkaSource> {
         match self {
             Self::Kafka(source) => Some(source),
+            _ => None,
+        }
+    }
+
+    pub fn plugin(&self) -> Option<&ConnectPlugin> {
+        match self {
+            Self::ConnectPlugin(plugin) => Some(plugin),
+            _ => None,
+        }
+    }
+
+    pub fn plugin_mut(&mut self) -> Option<&mut ConnectPlugin> {
+        match self {
+            Self::ConnectPlugin(plugin) => Some(plugin),
+            _ => None,
         }
     }
 
     /// The format of the keys that this source hands on.
     pub fn key_format(&self) -> Format {
-        self.kafka().map_or(Format::String, |source| source.key_format)
+        self.kafka().map_or(Format::Json, |source| source.key_format)
     }
 
     /// The format of the values that this source hands on.
@@ -108,13 +126,17 @@ pub struct Replay {
     /// Goes to the first record at or after this time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<Timestamp>,
-    /// Goes to the oldest record that remains.
+    /// Goes to the oldest record that remains. For a plugin, it erases every offset.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub position: Option<ReplayPosition>,
     /// Goes to these offsets. Other partitions stay where they are.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(min = 1, max = 10000))]
     pub offsets: Vec<Coordinates>,
+    /// For a plugin: sets the offsets of these source partitions. The others stay as they are.
+    #[serde(default, rename = "sourceOffsets", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(min = 1, max = 10000))]
+    pub source_offsets: Vec<SourceOffset>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]

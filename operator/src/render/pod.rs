@@ -3,9 +3,11 @@
 use std::net::SocketAddr;
 
 use serde_json::{Value, json};
+use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::spec::{Pod, VOLUMES_DIR};
 
 use super::mounts::Mounts;
+use super::writes_to_a_claim;
 use crate::connector::Connector;
 use crate::names::{self, Role};
 use crate::settings::Settings;
@@ -17,15 +19,12 @@ const GROUP: u32 = 65532;
 
 pub struct Template<'a> {
     pub connector: &'a Connector,
+    pub spec: &'a KafkaConnectorSpec,
     pub pod: &'a Pod,
     pub role: Role,
     pub run_id: Option<&'a str>,
     pub config: &'a str,
     pub settings: &'a Settings,
-}
-
-pub fn writes_to_a_claim(pod: &Pod) -> bool {
-    pod.volumes.iter().flat_map(|volume| &volume.persistent_volume_claim).any(|claim| !claim.read_only)
 }
 
 impl Template<'_> {
@@ -47,7 +46,7 @@ impl Template<'_> {
         // A Service named `weirgate` would otherwise set variables that the runner reads as flags.
         spec["enableServiceLinks"] = json!(false);
         spec["securityContext"] = json!({"runAsNonRoot": true, "seccompProfile": {"type": "RuntimeDefault"}});
-        if writes_to_a_claim(self.pod) {
+        if writes_to_a_claim(self.spec) {
             spec["securityContext"]["fsGroup"] = json!(GROUP);
         }
         json!({"metadata": self.metadata(), "spec": spec})
@@ -85,9 +84,10 @@ impl Template<'_> {
                 "failureThreshold": 6,
             })
         };
+        let (image, _) = self.settings.runner_for(&self.spec.source);
         json!({
             "name": names::CONTAINER,
-            "image": self.pod.image.as_ref().unwrap_or(&self.settings.runner_image),
+            "image": self.pod.image.as_ref().unwrap_or(image),
             "imagePullPolicy": self.settings.runner_pull_policy,
             "command": ["/usr/local/bin/weirgate"],
             "args": args,

@@ -49,3 +49,20 @@ fn only_named_keys_are_mounted_and_inline_credentials_stay_out_of_the_config() {
     assert_eq!(pod["containers"][0]["env"][1], json!({"name": "CREDENTIAL_0", "value": "hunter$$(2)"}));
     assert_eq!(runner_file(&rendered)["kafka"]["sasl"]["password"], json!({"env": "CREDENTIAL_0"}));
 }
+
+#[test]
+fn a_plugin_gets_java_its_images_and_a_claim_that_nothing_owns() {
+    let connector = crate::fixtures::plugin(json!({"artifacts": [{"image": "registry/plugin:1", "path": "/lib"}]}));
+    let flags = ["--plugin-image=java", "--allow-volume=persistentVolumeClaim", "--allow-image=registry/*"];
+    let settings = settings(&flags);
+    let rendered = render(&connector, &validate(&connector, &settings).unwrap(), Role::Runner, &settings);
+    let deployment = &rendered.workload.manifest["spec"];
+    let pod = &deployment["template"]["spec"];
+    assert_eq!((&deployment["strategy"]["type"], &pod["containers"][0]["image"]), (&json!("Recreate"), &json!("java")));
+    assert_eq!(pod["volumes"][1]["image"]["reference"], "registry/plugin:1");
+    assert_eq!(pod["volumes"][2]["persistentVolumeClaim"]["claimName"], "logs-offsets");
+    let plugin = &runner_file(&rendered)["source"]["connectPlugin"];
+    assert_eq!(plugin["artifacts"], json!([{"path": "/etc/weirgate/artifacts/0/lib"}]));
+    assert_eq!(plugin["config"]["name"], "team-a.logs");
+    assert_eq!(rendered.claim.unwrap()["metadata"].get("ownerReferences"), None);
+}

@@ -1,18 +1,21 @@
 //! Figures as people read them.
 
+use jiff::Timestamp;
 use weirgate_crds::status::{Columns, KafkaConnectorStatus, Lag};
 
 const UNKNOWN: &str = "unknown";
 
-pub(super) fn of(status: &KafkaConnectorStatus, wanted_pods: i32) -> Columns {
+pub(super) fn of(status: &KafkaConnectorStatus, wanted_pods: i32, now: Timestamp) -> Columns {
     let of_lag = |show: fn(&Lag) -> Option<String>| match &status.lag {
         Some(lag) if lag.stale => "stale".to_owned(),
         lag => lag.as_ref().and_then(show).unwrap_or(UNKNOWN.to_owned()),
     };
+    let last_record = status.plugin.as_ref().and_then(|plugin| plugin.last_record_at);
+    let since = |time| format!("{} ago", age(now.duration_since(time).as_secs_f64().round()));
     Columns {
         pods: format!("{}/{wanted_pods}", status.ready_replicas),
         lag: of_lag(|lag| Some(lag.records.to_string())),
-        behind: of_lag(|lag| lag.seconds.map(age)),
+        behind: last_record.map_or_else(|| of_lag(|lag| lag.seconds.map(age)), since),
         rate: status.rate.map_or(UNKNOWN.to_owned(), |records| rate(records as f64)),
     }
 }

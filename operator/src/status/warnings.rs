@@ -57,10 +57,8 @@ fn group_shared(seen: &Observation) -> Option<Cause> {
     let Some(rivals) = &seen.rivals else { return as_before(seen, GroupShared) };
     (!rivals.is_empty()).then(|| {
         let (group, rivals) = (seen.connector.group_id(), rivals.join(", "));
-        Cause::new(
-            "GroupShared",
-            format!("give each its own source.kafka.groupId: `{group}` is also the group of {rivals}"),
-        )
+        let field = if seen.connector.plugin().is_some() { "connectPlugin.config.name" } else { "kafka.groupId" };
+        Cause::new("GroupShared", format!("give each its own source.{field}: `{group}` is also the group of {rivals}"))
     })
 }
 
@@ -112,6 +110,7 @@ fn offsets_at_risk(seen: &Observation) -> Option<Cause> {
     const EXPIRY: &str =
         "Kafka deletes the offsets of an empty group after offsets.retention.minutes, a week by default";
     let message = match &seen.target {
+        _ if seen.connector.plugin().is_some() => return None,
         Target::Stopped => format!("{EXPIRY}; use state: Paused to keep them"),
         Target::Pods { role: Role::Idle, revision } if !health::has_pod_in(seen, Phase::Paused) => {
             let cause = health::obstacle(seen, revision)?;

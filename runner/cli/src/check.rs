@@ -4,9 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use weirgate_crds::report::Reason;
-use weirgate_engine::SourceOptions;
 
-use crate::parts::{Parts, memory_plan};
+use crate::parts::{Parts, source_options};
 use crate::{Failure, files};
 
 #[derive(clap::Args)]
@@ -22,8 +21,7 @@ pub struct Arguments {
 pub async fn check(arguments: Arguments) -> Result<(), Failure> {
     let mut faults = Vec::new();
     for (file, connector) in files::load(&arguments.files)? {
-        let memory = memory_plan(&connector.spec, None);
-        let parts = Parts::new(file, &connector, SourceOptions { memory, run_id: None })?;
+        let parts = Parts::new(file, &connector, source_options(&connector, None, None))?;
         // Offline, a schema that only the pod can read is no fault.
         let invalid = parts.formats().check().into_iter().filter(|stall| stall.reason == Reason::SchemaInvalid);
         let invalid: Vec<_> = invalid.map(|stall| format!("{}: spec.{}", file.display(), stall.message)).collect();

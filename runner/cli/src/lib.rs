@@ -63,6 +63,11 @@ enum Command {
     Try(trial::Arguments),
     #[command(name = weirgate_transform::JQ_WORKER_COMMAND, hide = true)]
     JqWorker { memory: usize },
+    /// Builds the Java host for Kafka Connect plugins ahead of time, to be named in WEIRGATE_PLUGIN_HOST
+    InstallHost {
+        /// The folder to fill. Building takes a JDK, and Maven unless the jars are at hand
+        folder: std::path::PathBuf,
+    },
 }
 
 enum Failure {
@@ -97,6 +102,8 @@ pub fn main() -> ExitCode {
                 weirgate_transform::serve_jq(memory).map_err(|error| Failure::Other(error.to_string()))
             }
             Command::Check(arguments) => check::check(arguments).await,
+            Command::InstallHost { folder } => weirgate_plugins::install(&folder)
+                .map_err(|error| Failure::Other(format!("cannot build the host: {error}"))),
         }
     });
     // A call to a broker that is away must not hold up the exit.

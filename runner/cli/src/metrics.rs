@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use prometheus::core::Collector;
 use prometheus::{CounterVec, GaugeVec, Opts, Registry, Result, TextEncoder};
-use weirgate_crds::report::{GroupLag, PartitionLag};
+use weirgate_crds::report::{GroupLag, PartitionLag, PluginReport};
 use weirgate_engine::Monitor;
 
 /// A lag that could not be measured for this long is left out, rather than repeated.
@@ -69,7 +69,18 @@ fn collect(monitor: &Monitor) -> Result<Scrape> {
     if let Some(lag) = report.lag.filter(is_fresh) {
         add_lag(&scrape, lag)?;
     }
+    report.plugin.iter().try_for_each(|plugin| add_plugin(&scrape, plugin))?;
     Ok(scrape)
+}
+
+fn add_plugin(scrape: &Scrape, plugin: &PluginReport) -> Result<()> {
+    if let Some(time) = plugin.last_record_at {
+        let age = jiff::Timestamp::now().duration_since(time).as_secs_f64();
+        scrape.gauge("last_record_age_seconds", "The time since a task of this runner gave a record.", age)?;
+    }
+    let gauges = scrape.gauges("plugin_metric", "A metric that the plugin has registered.", &["name", "tags"])?;
+    plugin.metrics.iter().for_each(|it| gauges.with_label_values(&[&it.name, &it.tags]).set(it.value));
+    Ok(())
 }
 
 fn add_lag(scrape: &Scrape, mut lag: GroupLag) -> Result<()> {

@@ -17,6 +17,7 @@ use weirgate_documents::ParseStep;
 use weirgate_engine::{
     Budget, DeadLetters, Event, Intake, MemoryPlan, Monitor, Reader, Schemas, Sink, SourceOptions, Transform, Watch,
 };
+use weirgate_plugins::PluginSource;
 use weirgate_transform::{Formats, Pipeline};
 
 use crate::{Failure, extensions};
@@ -24,7 +25,7 @@ use crate::{Failure, extensions};
 const SINK_PATIENCE: Duration = Duration::from_secs(12);
 
 /// For the limit that is given or else the usual one, which the operator gives a pod too.
-pub fn memory_plan(spec: &KafkaConnectorSpec, limit: Option<usize>) -> MemoryPlan {
+fn memory_plan(spec: &KafkaConnectorSpec, limit: Option<usize>) -> MemoryPlan {
     let for_files = spec.parse().map_or(0, |parse| parse.default_memory_limit().0 as usize);
     MemoryPlan::for_limit(limit.unwrap_or(for_files.max(128 << 20)))
 }
@@ -38,6 +39,21 @@ pub struct Parts {
     pub is_transactional: bool,
     schemas: Arc<dyn Schemas>,
     spec: KafkaConnectorSpec,
+}
+
+/// Shares the memory limit between the runner and, if it has one, a plugin's JVM.
+pub fn source_options(connector: &KafkaConnector, limit: Option<usize>, run_id: Option<String>) -> SourceOptions {
+    let whole = memory_plan(&connector.spec, limit);
+    let (memory, child_memory) = match (connector.spec.source.plugin(), connector.spec.parse()) {
+        (None, _) => (whole, 0),
+        // The workers that parse files have the other half.
+        (Some(_), Some(_)) => (whole, weirgate_plugins::memory_shares(Some(whole.limit / 2)).1),
+        (Some(_), None) => {
+            let (own, child) = weirgate_plugins::memory_shares(limit);
+            (MemoryPlan::for_limit(own), child)
+        }
+    };
+    SourceOptions { memory, child_memory, run_id }
 }
 
 impl Parts {
@@ -55,6 +71,9 @@ impl Parts {
             Source::Kafka(source) => {
                 let kafka = kafka.clone().ok_or_else(|| bad_input("kafka: source.kafka needs a cluster"))?;
                 Arc::new(KafkaSource::new(connector, source, kafka, transactions.clone(), options, monitor.clone()))
+            }
+            Source::ConnectPlugin(plugin) => {
+                Arc::new(PluginSource::new(connector, plugin, kafka.clone(), options, monitor.clone()))
             }
         };
         let dead_letters = kafka.as_ref().and_then(|kafka| KafkaDeadLetters::new(connector, kafka, transactions));

@@ -12,10 +12,10 @@ use weirgate_crds::report::{Outcome, Phase, Reason, Stall};
 use weirgate_crds::spec::State;
 use weirgate_crds::syntax::{Interval, Size};
 use weirgate_engine::delivery::{Delivery, Order, Settings};
-use weirgate_engine::{Ending, Monitor, Part, SourceOptions, deliver};
+use weirgate_engine::{Ending, Monitor, Part, deliver};
 
 use crate::logs::{self, LogFormat};
-use crate::parts::{Parts, memory_plan};
+use crate::parts::{Parts, source_options};
 use crate::{Failure, files, progress, serve};
 
 /// On top of the drain, for the last commit and the goodbye to the group.
@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, env = "WEIRGATE_LISTEN", value_name = "ADDRESS")]
     listen: Option<SocketAddr>,
     /// The memory that the process may use, from which every buffer is sized: 128Mi, 1Gi or bytes
-    /// [default: 128Mi, or 512Mi for each worker of a parse step]
+    /// [default: 128Mi, or 512Mi for a plugin with its JVM and for each worker of a parse step]
     #[arg(long, env = "WEIRGATE_MEMORY_LIMIT", value_name = "SIZE", value_parser = memory_size)]
     memory_limit: Option<usize>,
     /// A finite run fails once it has been stalled for this long
@@ -63,9 +63,8 @@ pub async fn run(arguments: Arguments) -> Result<(), Failure> {
     let refuse = |failure: &Failure| write_refusal(arguments.outcome_file.as_deref(), failure);
     let (file, connector) = files::the_one_connector(&arguments.files).inspect_err(refuse)?;
     let spec = &connector.spec;
-    let memory = memory_plan(spec, arguments.memory_limit);
-    let parts =
-        Parts::new(file, &connector, SourceOptions { memory, run_id: arguments.run_id.clone() }).inspect_err(refuse)?;
+    let options = source_options(&connector, arguments.memory_limit, arguments.run_id.clone());
+    let parts = Parts::new(file, &connector, options).inspect_err(refuse)?;
     let mut signals =
         Signals::listen().map_err(|error| Failure::Other(format!("cannot listen for signals: {error}")))?;
     if logs::start(arguments.log_format, arguments.log_level) {

@@ -7,11 +7,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use weirgate_engine::{
-    Batch, Budget, Document, Documents, Record, RecordError, Sink, SourceOptions, Transform, Watch, json,
-};
+use weirgate_engine::{Batch, Budget, Document, Documents, Record, RecordError, Sink, Transform, Watch, json};
 
-use crate::parts::{Parts, memory_plan};
+use crate::parts::{Parts, source_options};
 use crate::{Failure, files};
 
 const DEFAULT_SAMPLE: u16 = 5;
@@ -42,8 +40,7 @@ pub async fn try_out(arguments: Arguments) -> Result<(), Failure> {
     if let Some(path) = &arguments.value_file {
         samples::fetch_instead(&mut connector.spec, path)?;
     }
-    let parts =
-        Parts::new(file, &connector, SourceOptions { memory: memory_plan(&connector.spec, None), run_id: None })?;
+    let parts = Parts::new(file, &connector, source_options(&connector, None, None))?;
     let given = match &arguments.value_file {
         Some(path) => samples::of_file(&connector.spec, path)?,
         None if arguments.latest.is_some() || (std::io::stdin().is_terminal() && !arguments.records) => None,

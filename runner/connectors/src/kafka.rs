@@ -6,17 +6,21 @@ mod cluster;
 mod dead_letters;
 mod observer;
 mod producer;
+mod seats;
 mod sink;
 mod source;
 #[allow(unsafe_code)]
 mod sys;
+mod table;
 mod tokens;
 
 pub use client::Connection;
 pub use dead_letters::KafkaDeadLetters;
 pub use producer::Producer;
+pub use seats::{KafkaSeats, Seating};
 pub use sink::KafkaSink;
 pub use source::KafkaSource;
+pub use table::{KafkaTable, Row};
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 

@@ -223,6 +223,10 @@ impl Delivery {
         wakes.chain(self.transaction.as_ref().and_then(Transaction::wake)).filter(|wake| *wake > now).min()
     }
 
+    pub fn progress(&self) -> impl Iterator<Item = (ClaimId, crate::Progress)> {
+        self.ledger.progress()
+    }
+
     pub fn counts(&self) -> Counts {
         let counts = self.ledger.counts();
         self.transaction.as_ref().map_or(counts, |transaction| transaction.counts(counts))

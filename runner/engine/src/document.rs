@@ -7,7 +7,7 @@ use std::sync::Arc;
 use weirgate_crds::report::Stall;
 
 use crate::budget::Reservation;
-use crate::{Batch, Budget, Header, Record};
+use crate::{Batch, Budget, Header, Record, Remark};
 
 /// Turns a record into any number of documents.
 pub trait Transform: Send {
@@ -151,6 +151,15 @@ impl Outputs {
         self.entries.push(Entry { record: self.record, id, body, envelope: None });
     }
 
+    /// Names the partition of each document that stays on its record's topic and has none yet.
+    fn send_to(&mut self, partition: i32) {
+        for entry in &mut self.entries {
+            let envelope = entry.envelope.get_or_insert_default();
+            envelope.partition = envelope.partition.or(envelope.route.is_none().then_some(partition));
+            self.envelope_memory += size_of::<Envelope>();
+        }
+    }
+
     /// Gives the document that was pushed last its envelope.
     pub fn wrap(&mut self, envelope: Envelope) {
         if let Some(entry) = self.entries.last_mut() {
@@ -201,7 +210,11 @@ impl Documents {
             }
             outputs.record = index as u32;
             let before = outputs.entries.len();
-            if let Err(setback) = transform.apply(batch.record(index), &mut outputs) {
+            let applied = match &batch.remark {
+                Some(Remark::Bad(error)) => Err(error.clone().into()),
+                _ => transform.apply(batch.record(index), &mut outputs),
+            };
+            if let Err(setback) = applied {
                 outputs.entries.truncate(before);
                 match setback {
                     Setback::Bad(error) => rejected.push((index as u32, error)),
@@ -211,6 +224,9 @@ impl Documents {
                     }
                 }
             }
+        }
+        if let Some(Remark::Partition(partition)) = batch.remark {
+            outputs.send_to(partition);
         }
         let rest = stop.map(|(index, stall)| Rest { batch: batch.split_off(index), stall });
         let memory = batch.memory()

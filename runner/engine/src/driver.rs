@@ -51,6 +51,7 @@ pub async fn deliver(
                 Action::Note { letter, action } => note_bad_record(monitor, &letter, action),
             }
         }
+        source.note_settled(&mut delivery.progress());
         monitor.update(|report| report.counts = delivery.counts());
         if now.instant >= next_tick {
             next_tick = now.instant + TICK;

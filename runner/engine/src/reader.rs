@@ -36,6 +36,8 @@ pub trait Reader: Source + Send + Sync {
 #[derive(Clone)]
 pub struct SourceOptions {
     pub memory: MemoryPlan,
+    /// The bytes that are left for a child process of the source.
+    pub child_memory: usize,
     /// Names the run that `until.maxRecords` counts for, and keeps its count once it is complete.
     pub run_id: Option<String>,
 }

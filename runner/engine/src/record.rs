@@ -1,6 +1,6 @@
 //! Records as a source read them, packed into batches that share one buffer.
 
-use crate::Claim;
+use crate::{Claim, RecordError};
 
 /// The headers that a dead letter gains.
 pub mod letter_header {
@@ -22,8 +22,18 @@ pub struct Batch {
     pub claim: Claim,
     /// Where reading goes on once every record here is settled.
     pub resume_at: i64,
+    pub remark: Option<Remark>,
     bytes: Vec<u8>,
     slots: Vec<Slot>,
+}
+
+/// What a source says of every record in a batch.
+#[derive(Clone)]
+pub enum Remark {
+    /// They belong in this partition of a Kafka sink's topic.
+    Partition(i32),
+    /// They are bad already.
+    Bad(RecordError),
 }
 
 /// A record's key, value and headers lie one after another from `start`.
@@ -79,6 +89,7 @@ impl Batch {
         self.slots.shrink_to_fit();
         Self {
             claim: self.claim.clone(),
+            remark: self.remark.clone(),
             resume_at: std::mem::replace(&mut self.resume_at, offset),
             bytes: std::mem::replace(&mut self.bytes, front),
             slots,
@@ -97,6 +108,7 @@ impl Batch {
             let span =
                 slot.map_or(0, |slot| slot.start as usize)..next.map_or(self.bytes.len(), |next| next.start as usize);
             Self {
+                remark: self.remark.clone(),
                 claim: self.claim.clone(),
                 resume_at: self.position_after(index + 1),
                 bytes: self.bytes[span].to_vec(),
@@ -262,7 +274,7 @@ impl BatchBuilder {
         let slots = self.slots.clone();
         self.bytes.clear();
         self.slots.clear();
-        Batch { claim, resume_at, bytes, slots }
+        Batch { claim, resume_at, remark: None, bytes, slots }
     }
 }
 

@@ -74,6 +74,9 @@ pub trait Source {
         Box::pin(async {})
     }
 
+    /// How far each claim is settled, told at once and often. Commits come later.
+    fn note_settled(&self, _claims: &mut dyn Iterator<Item = (ClaimId, Progress)>) {}
+
     /// The record at `offset` cannot be delivered, so reading further is of no use.
     fn halt(&self, claim: ClaimId, offset: i64, cause: Stall);
 

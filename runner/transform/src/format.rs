@@ -81,6 +81,7 @@ pub struct Formats {
 impl Formats {
     pub fn new(spec: &KafkaConnectorSpec, schemas: Arc<dyn Schemas>) -> Self {
         let (key, value, kafka) = (spec.source.key_format(), spec.source.value_format(), spec.source.kafka());
+        let value = if spec.runs_converters() { Format::Bytes } else { value };
         let of_keys = decoder(key, Side::Key, kafka, schemas.clone());
         let of_values = decoder(value, Side::Value, kafka, schemas);
         Self {

@@ -6,6 +6,7 @@ use crate::backlog::Backlog;
 use crate::destination::Kind;
 use crate::encoded;
 use crate::program::Program;
+use crate::snapshot;
 use crate::values::{self, Values};
 
 /// One program's task. Cases that have the same work share its runs.
@@ -72,6 +73,8 @@ pub const PLAIN: Work = Work {
 pub const COPY: Work =
     Work { destination: Kind::Kafka, source: "valueFormat: bytes", sink: r#"kafka: {topic: "{copy}"}"#, ..PLAIN };
 
+const SNAPSHOT: Work = Work { backlog: snapshot::TABLE, ..COPY };
+
 const ELASTICSEARCH: Work = Work { backlog: FEW_EVENTS, destination: Kind::Elasticsearch, ..PLAIN };
 
 const PEERS: &[Case] = &[
@@ -95,6 +98,13 @@ const PEERS: &[Case] = &[
         work: COPY,
         peer: Some(Work { program: Program::MirrorMaker, ..COPY }),
         goal: "2x the rate, 0.1x the memory",
+    },
+    Case {
+        name: "debezium",
+        title: "A Debezium snapshot to Kafka",
+        work: SNAPSHOT,
+        peer: Some(Work { program: Program::ConnectSource, ..SNAPSHOT }),
+        goal: "1.2x the rate, 0.33x the memory",
     },
     Case {
         name: "elasticsearch",

@@ -15,6 +15,7 @@ mod program;
 mod replay;
 mod report;
 mod session;
+mod snapshot;
 mod tls;
 mod values;
 

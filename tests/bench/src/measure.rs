@@ -40,8 +40,9 @@ pub fn run(replicas: Vec<Command>, folder: &Path, destination: &dyn Destination,
     let fair_share = total_cpu_seconds(&processes(&replicas))? / replicas.len() as f64;
     let mut peak_mebibytes = 0f64;
     for replica in &replicas {
-        ensure!(cpu_seconds(replica.pid())? > fair_share / 4.0, "one replica was left without work");
-        peak_mebibytes = peak_mebibytes.max(mebibytes(replica.pid(), "VmHWM")?);
+        let family = processes(std::slice::from_ref(replica));
+        ensure!(total_cpu_seconds(&family)? > fair_share / 4.0, "one replica was left without work");
+        peak_mebibytes = peak_mebibytes.max(family.iter().map(|pid| mebibytes(*pid, "VmHWM")).sum::<Result<_>>()?);
     }
     for replica in &mut replicas {
         let status = replica.process.stop()?;
@@ -104,7 +105,7 @@ fn processes(replicas: &[Server]) -> Vec<u32> {
     replicas.iter().map(Server::pid).chain(workers).collect()
 }
 
-/// A runner's are its jq workers.
+/// A runner's are its jq workers, or a plugin's JVM.
 fn children(parent: u32) -> impl Iterator<Item = u32> {
     let is_child = move |pid: &u32| {
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();

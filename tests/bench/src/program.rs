@@ -1,10 +1,11 @@
 //! The programs that are measured, and how each is told to do the work.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use xtask::process::{command, words};
+use xtask::servers::{Tuning, connect};
 use xtask::{folders, packages};
 
 use crate::cases::Work;
@@ -18,6 +19,8 @@ pub enum Program {
     Rsyslog,
     /// Kafka Connect with Confluent's Elasticsearch sink.
     ConnectSink,
+    /// Kafka Connect with a source plugin.
+    ConnectSource,
     MirrorMaker,
     /// Posts the bodies that Weirgate made for the same work, and does nothing else.
     Replay,
@@ -28,7 +31,7 @@ impl Program {
         match self {
             Self::Weirgate => "Weirgate",
             Self::Rsyslog => "rsyslog, tuned",
-            Self::ConnectSink => "Kafka Connect",
+            Self::ConnectSink | Self::ConnectSource => "Kafka Connect",
             Self::MirrorMaker => "MirrorMaker 2, tuned",
             Self::Replay => "The same bodies from memory",
         }
@@ -52,18 +55,8 @@ impl Job<'_> {
     }
 
     fn replica(&self, group: &str) -> Result<Command> {
-        let Session { folder, weirgate, connect_sink, .. } = self.session;
-        let write = |name: &str, template: &str| {
-            let file = folder.join(name);
-            folders::write(&file, self.fill_in(template, group)).map(|()| file)
-        };
-        let connect = |plugin: &Path, connector: &str| {
-            folders::recreate(&folder.join("plugins"))?;
-            std::os::unix::fs::symlink(std::path::absolute(plugin)?, folder.join("plugins/plugin"))?;
-            let mut worker = connect_worker("ConnectStandalone")?;
-            worker.arg(write("worker.properties", include_str!("../config/standalone.properties"))?);
-            anyhow::Ok((worker, write("connector.properties", connector)?))
-        };
+        let Session { weirgate, connect_sink, .. } = self.session;
+        let write = |name, template| self.write(name, template, group);
         let (mut command, settings) = match self.work.program {
             Program::Weirgate => {
                 let mut run = command(weirgate);
@@ -75,15 +68,36 @@ impl Job<'_> {
             }
             Program::ConnectSink => {
                 let plugin = connect_sink.as_ref().context("no --connect-sink was given")?;
-                connect(plugin, include_str!("../config/connect-sink.properties"))?
+                return self.connect(plugin, include_str!("../config/connect-sink.properties"), group);
             }
             Program::MirrorMaker => {
-                connect(&packages::mirror_maker()?, include_str!("../config/mirror-maker.properties"))?
+                return self.connect(
+                    &packages::mirror_maker()?,
+                    include_str!("../config/mirror-maker.properties"),
+                    group,
+                );
             }
+            Program::ConnectSource => bail!("a source plugin reads no topic"),
             Program::Replay => return replay::prepare(self),
         };
         command.arg(settings);
         Ok(command)
+    }
+
+    /// A standalone worker with one plugin, and the properties of one connector.
+    pub fn connect(&self, plugin: &Path, connector: &str, group: &str) -> Result<Command> {
+        let plugins = self.session.folder.join("plugins");
+        folders::recreate(&plugins)?;
+        std::os::unix::fs::symlink(std::path::absolute(plugin)?, plugins.join("plugin"))?;
+        let mut worker = connect_worker("ConnectStandalone")?;
+        worker.arg(self.write("worker.properties", include_str!("../config/standalone.properties"), group)?);
+        worker.arg(self.write("connector.properties", connector, group)?);
+        Ok(worker)
+    }
+
+    fn write(&self, name: &str, template: &str, group: &str) -> Result<PathBuf> {
+        let file = self.session.folder.join(name);
+        folders::write(&file, self.fill_in(template, group)).map(|()| file)
     }
 
     fn fill_in(&self, template: &str, group: &str) -> String {
@@ -111,7 +125,5 @@ impl Job<'_> {
 
 /// A worker of Kafka Connect, with the heap and collector of Kafka's own start script.
 pub fn connect_worker(class: &str) -> Result<Command> {
-    let mut java = words("java -Xms256M -Xmx2G -XX:+UseG1GC -cp");
-    java.arg(packages::kafka_classpath()?).arg(format!("org.apache.kafka.connect.cli.{class}"));
-    Ok(java)
+    connect::worker(class, Tuning::Throughput)
 }

@@ -13,6 +13,7 @@ use crate::kafka::Kafka;
 use crate::measure::{self, Figures};
 use crate::program::{Job, Program};
 use crate::report::{Results, rounded};
+use crate::snapshot;
 
 pub struct Session {
     pub kafka: Kafka,
@@ -35,7 +36,8 @@ impl Session {
             }
         }
         for (position, (_, work)) in works.iter().enumerate() {
-            if !works[..position].iter().any(|(_, earlier)| earlier.backlog == work.backlog) {
+            let is_new = !works[..position].iter().any(|(_, earlier)| earlier.backlog == work.backlog);
+            if is_new && work.backlog != snapshot::TABLE {
                 work.backlog.prepare(&self.kafka)?;
             }
         }
@@ -72,6 +74,9 @@ impl Session {
     }
 
     fn run(&self, work: &Work, search: Option<&Search>) -> Result<Figures> {
+        if work.backlog == snapshot::TABLE {
+            return snapshot::run(self, work);
+        }
         let topic = work.backlog.topic();
         let destination: &dyn Destination = match work.destination {
             Kind::AcceptAll { latency } => {

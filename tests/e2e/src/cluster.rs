@@ -4,6 +4,7 @@
 
 mod chart;
 mod children;
+mod connect_plugins;
 mod delivery;
 mod extension;
 mod files;

@@ -26,6 +26,7 @@ mod manual;
 mod membership;
 mod memory;
 mod order;
+mod plugins;
 mod recreated_topic;
 mod replay;
 mod reporting;

@@ -31,8 +31,9 @@ pub fn run() -> Result<()> {
 }
 
 fn lint_without_compiling() -> Result<()> {
-    announce("Checking formatting, scripts and the chart");
+    announce("Checking formatting, Java, scripts and the chart");
     cargo("fmt --all --check").run()?;
+    crate::java::lint()?;
     command("shellcheck").args(shell_scripts()?).current_dir(folders::workspace()).run()?;
     words("luacheck --quiet charts --read-globals obj").current_dir(folders::workspace()).run()?;
     lint_python()?;

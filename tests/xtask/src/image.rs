@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::folders;
 use crate::process::{Run, announce, cargo, command, words};
+use crate::{folders, java, prerequisites};
 
 const PROGRAMS: [&str; 2] = ["weirgate", "weirgate-operator"];
 const USER: u32 = 65532;
@@ -22,6 +22,8 @@ pub struct Image {
     /// A hash of the contents, so that a changed image rolls the pods and the same one does not.
     pub tag: String,
     pub archive: PathBuf,
+    /// The archive of the image for plugins, whose tag is this one's and `-jre`.
+    pub with_java: Option<PathBuf>,
 }
 
 impl Image {
@@ -44,7 +46,8 @@ pub fn build_programs_and(packages: &[&str]) -> Result<()> {
         .run()
 }
 
-/// Builds Weirgate's image. The Dockerfile copies the files that this leaves in `image/root`.
+/// Builds Weirgate's images. The Dockerfile copies the files that this leaves in `image/root` and
+/// `image-jre/root`.
 pub fn build() -> Result<Image> {
     ensure!(cfg!(target_os = "linux"), "an image holds Linux programs; here, use `docker build .`");
     build_programs()?;
@@ -59,14 +62,46 @@ pub fn build() -> Result<Image> {
     folders::write(&layout.path("/etc/passwd"), format!("weirgate:x:{USER}:{USER}::/tmp:/sbin/nologin\n"))?;
     folders::create(&layout.path("/tmp"))?;
     fs::set_permissions(layout.path("/tmp"), Permissions::from_mode(0o1777))?;
-    layout.pack(
-        "weirgate",
-        &json!({
-            "Entrypoint": ["weirgate"],
-            "Env": ["PATH=/usr/local/bin", format!("SSL_CERT_FILE={CA_BUNDLE}")],
-            "User": format!("{USER}:{USER}"),
-        }),
-    )
+    let mut image = layout.pack("weirgate", &run_settings(&[]))?;
+    image.with_java = Some(build_with_java(&layout, &image.tag)?.archive);
+    Ok(image)
+}
+
+fn run_settings(more_variables: &[String]) -> Value {
+    let variables = ["PATH=/usr/local/bin".to_owned(), format!("SSL_CERT_FILE={CA_BUNDLE}")];
+    json!({"Entrypoint": ["weirgate"], "Env": ([&variables, more_variables].concat()), "User": format!("{USER}:{USER}")})
+}
+
+/// The runner of `plain`, with a Java runtime and the host for Kafka Connect plugins.
+fn build_with_java(plain: &Layout, tag: &str) -> Result<Image> {
+    const JAVA_HOME: &str = "/opt/java";
+    const HOST: &str = "/opt/plugin-host";
+    prerequisites::ensure(&[prerequisites::JAVA])?;
+    let (layout, runtime) = (Layout::new(&folders::target().join("image-jre"))?, java::runtime()?);
+    words("cp --archive").arg(plain.path("/")).arg(layout.path("/")).run()?;
+    fs::remove_file(layout.path("/usr/local/bin/weirgate-operator"))?;
+    command(folders::release_program("weirgate"))
+        .arg("install-host")
+        .arg(layout.path(HOST))
+        .env("WEIRGATE_CONNECT_JARS", java::host_jars()?)
+        .run()?;
+    words("cp --recursive --dereference").arg(&runtime).arg(layout.path(JAVA_HOME)).run()?;
+    // The libraries for fonts, images and sound are left without theirs.
+    for file in ["bin/java", "lib/server/libjvm.so", "lib/libzip.so", "lib/libnet.so", "lib/libnio.so"] {
+        layout.add_libraries_of(
+            &runtime.join(file),
+            &[runtime.join("lib"), runtime.join("lib/server"), runtime.clone()],
+        )?;
+    }
+    // Without a UTF-8 locale, Java cannot open a file whose name is not ASCII.
+    let locale = Path::new("/usr/lib/locale/C.utf8");
+    if locale.exists() {
+        folders::create(&layout.path("/usr/lib/locale"))?;
+        words("cp --recursive").arg(locale).arg(layout.path(locale)).run()?;
+    }
+    let variables =
+        [format!("JAVA_HOME={JAVA_HOME}"), format!("WEIRGATE_PLUGIN_HOST={HOST}"), "LANG=C.UTF-8".to_owned()];
+    layout.pack_as("weirgate", Some(format!("{tag}-jre")), &run_settings(&variables))
 }
 
 /// Builds the least image in which `program` stands in for the runner.
@@ -110,9 +145,16 @@ impl Layout {
         let name = program.file_name().context("a program has no name")?;
         let copy = self.path("/usr/local/bin").join(name);
         folders::copy(program, &copy)?;
-        let listing = command("ldd").arg(program).env_remove("LD_LIBRARY_PATH").read()?;
+        self.add_libraries_of(program, &[])?;
+        Ok(copy)
+    }
+
+    /// Leaves out those in `own_folders`, which come with the program.
+    fn add_libraries_of(&self, program: &Path, own_folders: &[PathBuf]) -> Result<()> {
+        let listing = command("ldd").arg(program).env("LD_LIBRARY_PATH", std::env::join_paths(own_folders)?).read()?;
         ensure!(!listing.contains("not found"), "{} lacks a library:\n{listing}", program.display());
-        for library in listing.split_whitespace().filter(|word| word.starts_with('/')).map(Path::new) {
+        let libraries = listing.split_whitespace().filter(|word| word.starts_with('/')).map(Path::new);
+        for library in libraries.filter(|library| !own_folders.iter().any(|own| library.starts_with(own))) {
             self.add_host_file(library)?;
             if library.ends_with("libc.so.6") {
                 let resolvers = RESOLVER_LIBRARIES.map(|name| library.with_file_name(name));
@@ -121,10 +163,14 @@ impl Layout {
                 }
             }
         }
-        Ok(copy)
+        Ok(())
     }
 
     fn pack(&self, name: &str, run_settings: &Value) -> Result<Image> {
+        self.pack_as(name, None, run_settings)
+    }
+
+    fn pack_as(&self, name: &str, tag: Option<String>, run_settings: &Value) -> Result<Image> {
         self.tar("--file layer.tar --mode a+rX --directory root .")?;
         let config = json!({
             "os": "linux",
@@ -139,8 +185,9 @@ impl Layout {
         folders::write(&self.folder.join("config.json"), config.to_string())?;
         let image = Image {
             repository: format!("localhost/{name}"),
-            tag: self.sha256("config.json")?.chars().take(12).collect(),
+            tag: tag.unwrap_or(self.sha256("config.json")?.chars().take(12).collect()),
             archive: self.folder.join(format!("{name}.tar")),
+            with_java: None,
         };
         let manifest = json!([{"Config": "config.json", "Layers": ["layer.tar"], "RepoTags": [image.name()]}]);
         folders::write(&self.folder.join("manifest.json"), manifest.to_string())?;

@@ -9,6 +9,7 @@ pub mod demo;
 pub mod events;
 pub mod folders;
 pub mod image;
+pub mod java;
 pub mod node;
 pub mod packages;
 pub mod prerequisites;

@@ -53,6 +53,7 @@ fn run_task() -> Result<()> {
             prerequisites::ensure(&[BUILD])?;
             let image = image::build()?;
             println!("{} is in {}", image.name(), image.archive.display());
+            image.with_java.iter().for_each(|archive| println!("{}-jre is in {}", image.name(), archive.display()));
             Ok(())
         }
         [] | ["help" | "--help" | "-h"] => {

@@ -80,7 +80,7 @@ pub fn seaweedfs() -> Result<PathBuf> {
     Ok(folder.join("bin/weed"))
 }
 
-fn jars(folder: &Path, dependencies: &str) -> Result<()> {
+pub(crate) fn jars(folder: &Path, dependencies: &str) -> Result<()> {
     folders::write(&folder.join("pom.xml"), include_str!("../config/pom.xml").replace("{dependencies}", dependencies))?;
     maven(folder, "dependency:copy-dependencies -DincludeScope=runtime")
 }
@@ -205,13 +205,13 @@ pub fn fill_once(folder: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Resul
     Ok(())
 }
 
-fn maven_dependency(group: &str, artifact: &str, version: &str) -> String {
+pub(crate) fn maven_dependency(group: &str, artifact: &str, version: &str) -> String {
     format!(
         "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version></dependency>"
     )
 }
 
-fn maven(folder: &Path, goal: &str) -> Result<()> {
+pub(crate) fn maven(folder: &Path, goal: &str) -> Result<()> {
     words(&format!("mvn --quiet --batch-mode {goal}"))
         .arg(format!("-DoutputDirectory={}", folder.display()))
         .current_dir(folder)

@@ -29,13 +29,17 @@ pub const BUILD: &[Prerequisite] = &[
     probed("OpenSSL's headers", "pkg-config --exists openssl", "libssl-dev"),
 ];
 
+/// To build the image for plugins.
+pub const JAVA: &[Prerequisite] = &[JDK, MAVEN];
+
+const JDK: Prerequisite = probed("a JDK, 17 or later", "javac --release 17 -version", "default-jdk-headless");
+const MAVEN: Prerequisite = program("mvn", "maven");
+
+/// To test Debezium.
+pub const POSTGRES: &[Prerequisite] = &[probed("PostgreSQL", "ls /usr/lib/postgresql/*/bin/initdb", "postgresql")];
+
 /// To run Kafka and Elasticsearch.
-pub const SERVERS: &[Prerequisite] = &[
-    probed("a JDK, 17 or later", "javac --release 17 -version", "default-jdk-headless"),
-    program("mvn", "maven"),
-    program("curl", "curl"),
-    program("unzip", "unzip"),
-];
+pub const SERVERS: &[Prerequisite] = &[JDK, MAVEN, program("curl", "curl"), program("unzip", "unzip")];
 
 /// To run Kubernetes, and the rest of the stack beside [`SERVERS`].
 pub const NODE: &[Prerequisite] = &[

@@ -143,7 +143,8 @@ impl Stack {
     }
 
     pub fn import(&self, image: &Image) -> Result<()> {
-        node::import_image(self.enter("--mount", &words("ctr"))?, &image.archive)
+        let mut archives = [&image.archive].into_iter().chain(&image.with_java);
+        archives.try_for_each(|archive| node::import_image(self.enter("--mount", &words("ctr"))?, archive))
     }
 
     /// Gives the node `image`, and installs or upgrades the chart with it.

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::folders;
 use crate::packages::{self, cached, conda};
-use crate::prerequisites::{self, MONITORING};
+use crate::prerequisites::{self, MONITORING, POSTGRES};
 use crate::process::{Run, command};
 
 const PROMETHEUS: &str = "2.34.0";
@@ -46,12 +46,13 @@ pub fn kstatus() -> Result<PathBuf> {
 
 /// Installs them all, since the tests have no network to do so themselves.
 pub fn install_all() -> Result<()> {
-    prerequisites::ensure(&[MONITORING])?;
+    prerequisites::ensure(&[MONITORING, POSTGRES])?;
     crate::packages::kafka_for_transactions()?;
     prometheus()?;
     lua()?;
     packages::tika_server()?;
     packages::seaweedfs()?;
+    crate::java::install_all()?;
     kstatus().map(drop)
 }
 

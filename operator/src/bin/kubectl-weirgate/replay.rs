@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::str::FromStr;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use jiff::Timestamp;
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
@@ -36,6 +36,10 @@ impl FromStr for Target {
 
 pub async fn run(cluster: &Cluster, name: &str, target: Target, dry_run: bool) -> Result<()> {
     let connector = cluster.connector(name).await?;
+    ensure!(
+        connector.plugin().is_none(),
+        "a plugin's replay cannot be previewed; set spec.replay with position or sourceOffsets"
+    );
     let runners = cluster.runners(&connector).await?;
     let (pod, lag) = newest_lag(&connector, &runners).ok_or_else(|| why_no_lag(&runners))?;
     let offsets: Vec<Coordinates> = match target {

@@ -91,6 +91,12 @@ fn partitions(connector: &Connector, runners: &[Runner]) -> String {
             or_dash(seconds.map(age)),
         ]
     };
+    if let Some(plugin) = &connector.status.plugin {
+        return table(
+            "SOURCE-PARTITION OFFSET",
+            plugin.offsets.iter().map(|it| [it.partition.clone(), it.offset.clone()]),
+        );
+    }
     let known = connector.status.lag.as_ref();
     match (newest_lag(connector, runners), known) {
         (Some((_, lag)), _) if known.is_none_or(|known| !known.stale) => table(

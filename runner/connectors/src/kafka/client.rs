@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use rdkafka::admin::AdminClient;
 use rdkafka::client::NativeClient;
 use rdkafka::config::{FromClientConfigAndContext, RDKafkaLogLevel};
-use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext};
+use rdkafka::consumer::{BaseConsumer, Consumer, ConsumerContext, RebalanceProtocol};
 use rdkafka::error::KafkaError;
 use rdkafka::producer::{BaseProducer, DeliveryResult, Producer, ProducerContext};
 use rdkafka::types::{RDKafkaErrorCode as Code, RDKafkaRespErr};
@@ -366,11 +366,12 @@ impl ConsumerContext for Context {
     fn rebalance(&self, member: &BaseConsumer<Self>, kind: RDKafkaRespErr, partitions: &mut TopicPartitionList) {
         let keys = partitions.elements().iter().map(|element| (element.topic().into(), element.partition())).collect();
         let nothing = TopicPartitionList::new();
+        let is_eager = matches!(member.rebalance_protocol(), RebalanceProtocol::Eager);
         let answered = if kind == RDKafkaRespErr::RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS {
             lock(&self.0.rebalances).push_back(Rebalance::Assigned(keys));
-            member.incremental_assign(&nothing)
+            if is_eager { member.assign(&nothing) } else { member.incremental_assign(&nothing) }
         } else if self.0.leaving.load(Ordering::Relaxed) {
-            member.incremental_unassign(&nothing)
+            if is_eager { member.unassign() } else { member.incremental_unassign(&nothing) }
         } else {
             lock(&self.0.rebalances).push_back(Rebalance::Revoked(keys));
             Ok(())

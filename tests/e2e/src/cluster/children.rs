@@ -138,6 +138,10 @@ fn changes() -> Vec<Value> {
     let source = |fields: Value| json!({"source": {"kafka": fields}});
     let es = |fields: Value| json!({"sink": {"elasticsearch": fields}});
     let pod = |fields: Value| json!({"pod": fields});
+    let plugin = |fields: Value| {
+        let plugin = with(json!({"class": "example.Source", "artifacts": [{"image": "localhost/plugin:1"}]}), fields);
+        json!({"source": {"kafka": null, "connectPlugin": plugin}, "id": {"from": "key"}})
+    };
     let record = json!({"topic": "logs", "partition": 0, "offset": 7});
     let zone = json!({"matchExpressions": [{"key": "zone", "operator": "Exists"}]});
     let schema =
@@ -167,6 +171,15 @@ fn changes() -> Vec<Value> {
         json!({"replay": {"revision": 3, "offsets": [record]}}),
         json!({"id": {"from": "field", "field": "order"}}),
         json!({"id": {"prefix": "o-"}}),
+        plugin(json!({"tasksMax": 2, "offsetStore": {"volume": {"size": "2Gi", "storageClassName": "fast"}}})),
+        plugin(json!({"config": {"a": 1}, "secretConfig": {"b": secret("b")}, "offsetStore": {"topic": "offsets"}})),
+        with(
+            plugin(json!({"callTimeout": "1m", "offsetStore": {"file": "/mnt/a/offsets.json"}})),
+            json!({
+                "replay": {"revision": 1, "sourceOffsets": [{"partition": {"file": "a"}, "offset": {"line": 7}}]},
+                "pod": {"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "a"}}]},
+            }),
+        ),
         json!({"sink": {"elasticsearch": null, "file": {"path": "-"}}}),
         es(json!({"url": "https://other:9200", "tls": tls})),
         es(json!({"index": "logs-{topic}"})),

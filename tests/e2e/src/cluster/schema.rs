@@ -42,7 +42,25 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
         rest["sink"] = json!({"elasticsearch": null, "kafka": sink});
         rest
     };
+    let plugin = |fields: Value, others: Value| {
+        let plugin = json!({"class": "example.Source", "artifacts": [{"path": "a.jar"}]});
+        let mut patch = json!({"source": {"kafka": null, "connectPlugin": plugin}, "id": {"from": "key"}});
+        merge(&mut patch["source"]["connectPlugin"], fields);
+        patch.as_object_mut().unwrap().extend(others.as_object().unwrap().clone());
+        patch
+    };
+    let with_plugin = |others: Value| plugin(json!({}), others);
     let bad = [
+        plugin(json!({"artifacts": [{"url": "http://example/a.jar"}]}), json!({})),
+        plugin(json!({"offsetStore": {"topic": "offsets"}}), json!({"kafka": null})),
+        with_plugin(json!({"replicas": 2})),
+        with_plugin(json!({"replay": {"revision": 1, "timestamp": "2027-01-01T00:00:00Z"}})),
+        with_plugin(json!({"id": {"from": "coordinates"}})),
+        with_plugin(
+            json!({"onRecordError": {"records": [{"topic": "a", "partition": 0, "offset": 0, "action": "skip"}]}}),
+        ),
+        with_plugin(json!({"until": {"caughtUp": true}})),
+        json!({"replay": {"revision": 1, "sourceOffsets": [{"partition": {"file": "a"}}]}}),
         json!({"kafka": null}),
         json!({"kafka": {"properties": {"plugin.library.paths": "x"}}}),
         json!({"kafka": {"sasl": {"mechanism": "PLAIN", "username": secret}}}),

@@ -12,6 +12,7 @@ mod registry;
 mod runner;
 mod search;
 mod solr;
+mod upstream;
 mod wait;
 
 use std::net::IpAddr;
@@ -29,6 +30,7 @@ pub use registry::*;
 pub use runner::*;
 pub use search::*;
 pub use solr::*;
+pub use upstream::*;
 pub use wait::*;
 
 pub static HTTP: LazyLock<reqwest::blocking::Client> = LazyLock::new(|| {

@@ -1,8 +1,10 @@
 //! Real servers as child processes.
 
+pub mod connect;
 pub mod credentials;
 pub mod files;
 pub mod kafka;
+pub mod postgres;
 pub mod registry;
 pub mod search;
 pub mod solr;
