@@ -1471,7 +1471,7 @@ spec:
                     minItems: 1
                     type: array
                   position:
-                    description: Goes to the oldest record that remains.
+                    description: Goes to the oldest record that remains. For a plugin, it erases every offset.
                     enum:
                     - earliest
                     type: string
@@ -1482,6 +1482,26 @@ spec:
                     format: int64
                     minimum: 1.0
                     type: integer
+                  sourceOffsets:
+                    description: "For a plugin: sets the offsets of these source partitions. The others stay as they are."
+                    items:
+                      properties:
+                        offset:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: Its new offset. Without one, the partition's offset is erased.
+                          type: object
+                        partition:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: The source partition, as `status.plugin.offsets` shows it.
+                          type: object
+                      required:
+                      - partition
+                      type: object
+                    maxItems: 10000
+                    minItems: 1
+                    type: array
                   timestamp:
                     description: Goes to the first record at or after this time.
                     format: date-time
@@ -5354,7 +5374,165 @@ spec:
                 oneOf:
                 - required:
                   - kafka
+                - required:
+                  - connectPlugin
                 properties:
+                  connectPlugin:
+                    description: Runs a Kafka Connect source plugin, with or without Kafka.
+                    properties:
+                      artifacts:
+                        description: >-
+                          Where the plugin's classes are, and those of any driver, transform or converter
+                          that it needs.
+                        items:
+                          properties:
+                            image:
+                              description: |-
+                                An image that holds the plugin, from those that the operator allows. It is mounted as an
+                                image volume, which the cluster must support.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                            path:
+                              description: |-
+                                A JAR, a ZIP, a tarball or a folder. In a pod it lies on one of `pod.volumes` or in the
+                                pod's image. With `image`, it is a place in that image.
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                            sha256:
+                              description: The SHA-256 of what `url` serves, as 64 hexadecimal digits in lower case.
+                              maxLength: 64
+                              pattern: ^[0-9a-f]{64}$
+                              type: string
+                            url:
+                              description: "In place of `path`: a JAR, a ZIP or a tarball to download."
+                              maxLength: 4096
+                              minLength: 1
+                              type: string
+                          type: object
+                        maxItems: 32
+                        minItems: 1
+                        type: array
+                      callTimeout:
+                        description: |-
+                          How long one call into the plugin may take before the plugin counts as hung, and is
+                          restarted. `5m` unless set.
+                        maxLength: 4096
+                        minLength: 1
+                        type: string
+                      class:
+                        description: The full name of the plugin's `SourceConnector` class.
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                      config:
+                        additionalProperties:
+                          description: >-
+                            IntOrString is a type that can hold an int32 or a string.  When used in JSON or
+                            YAML marshalling and unmarshalling, it produces or consumes the inner type. 
+                            This allows you to have, for example, a JSON field that can accept a name or number.
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          The plugin's settings, with its `transforms`, `predicates` and converters. `name` keys the
+                          offsets: `<namespace>.<name>` unless set, and `<name>` outside Kubernetes.
+                        type: object
+                      offsetStore:
+                        description: Where the plugin's offsets are kept. Exactly one member; `volume` unless set.
+                        oneOf:
+                        - required:
+                          - file
+                        - required:
+                          - topic
+                        - required:
+                          - volume
+                        properties:
+                          file:
+                            description: A JSON file. In a pod it lies on a writable claim among `pod.volumes`.
+                            type: string
+                          topic:
+                            description: |-
+                              A compacted topic in Kafka Connect's format, such as a Connect cluster's own. It is made if it
+                              is missing.
+                            maxLength: 249
+                            pattern: ^[a-zA-Z0-9._-]+$
+                            type: string
+                          volume:
+                            description: >-
+                              A file on the claim `<name>-offsets`, which the operator makes and never
+                              deletes.
+                            properties:
+                              size:
+                                description: The size of a new claim. `1Gi` unless set.
+                                x-kubernetes-int-or-string: true
+                              storageClassName:
+                                description: The storage class of a new claim. The cluster's default unless set.
+                                maxLength: 253
+                                type: string
+                            type: object
+                        type: object
+                      secretConfig:
+                        additionalProperties:
+                          oneOf:
+                          - required:
+                            - value
+                          - required:
+                            - secretKeyRef
+                          - required:
+                            - configMapKeyRef
+                          - required:
+                            - file
+                          - required:
+                            - env
+                          properties:
+                            configMapKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            env:
+                              type: string
+                            file:
+                              type: string
+                            secretKeyRef:
+                              properties:
+                                key:
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            value:
+                              type: string
+                          type: object
+                        description: The settings whose values are credentials. The plugin restarts when one changes.
+                        type: object
+                      tasksMax:
+                        default: 1
+                        description: The most tasks to run, over all pods. The plugin may ask for fewer.
+                        format: int32
+                        maximum: 1000.0
+                        minimum: 1.0
+                        type: integer
+                    required:
+                    - artifacts
+                    - class
+                    type: object
                   kafka:
                     description: >-
                       Reads topics as a consumer group. Records of aborted transactions are never
@@ -7628,8 +7806,8 @@ spec:
                 or fields, use replay on the first connector
               rule: "!has(self.source.kafka) || !has(self.source.kafka.redrive) || !self.source.kafka.redrive || !(self.id.from in ['key', 'field'])"
             - fieldPath: .replay
-              message: set exactly one of timestamp, position and offsets
-              rule: "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets)].exists_one(set, set)"
+              message: set exactly one of timestamp, position, offsets and sourceOffsets
+              rule: "!has(self.replay) || [has(self.replay.timestamp), has(self.replay.position), has(self.replay.offsets), has(self.replay.sourceOffsets)].exists_one(set, set)"
             - fieldPath: .schemaRegistry
               message: >-
                 avro, protobuf and jsonSchema need a registry unless keySchema or valueSchema
@@ -7648,6 +7826,38 @@ spec:
             - fieldPath: .source.kafka.valueSchema
               message: only avro, protobuf and jsonSchema take a schema; set valueFormat
               rule: "!has(self.source.kafka) || !has(self.source.kafka.valueSchema) || self.source.kafka.valueFormat in ['avro', 'protobuf', 'jsonSchema']"
+            - fieldPath: .source.connectPlugin.artifacts
+              message: give each artifact a path, an image, or a url together with its sha256
+              rule: "!has(self.source.connectPlugin) || self.source.connectPlugin.artifacts.all(a, has(a.url) == has(a.sha256) && has(a.url) != (has(a.path) || has(a.image)))"
+            - fieldPath: .kafka
+              message: offsetStore.topic and dead letters need a cluster; set kafka.bootstrapServers
+              rule: "!has(self.source.connectPlugin) || has(self.kafka) || !(has(self.source.connectPlugin.offsetStore) && has(self.source.connectPlugin.offsetStore.topic) || has(self.onRecordError.topic))"
+            - fieldPath: .replicas
+              message: "only Kafka can share a plugin's tasks and offsets among pods; set offsetStore.topic, or replicas: 1"
+              rule: "!has(self.source.connectPlugin) || self.replicas <= 1 || has(self.source.connectPlugin.offsetStore) && has(self.source.connectPlugin.offsetStore.topic)"
+            - fieldPath: .replay
+              message: a plugin's offsets are its own, so it takes position or sourceOffsets
+              rule: "!has(self.source.connectPlugin) || !has(self.replay) || !(has(self.replay.timestamp) || has(self.replay.offsets))"
+            - fieldPath: .replay.sourceOffsets
+              message: these are for source.connectPlugin; use offsets
+              rule: >-
+                has(self.source.connectPlugin) || !has(self.replay) ||
+                !has(self.replay.sourceOffsets)
+            - fieldPath: .id
+              message: >-
+                a plugin's records have no coordinates that are unique and survive a restart;
+                set id.from to key, field or none
+              rule: "!has(self.source.connectPlugin) || has(self.sink.file) || has(self.sink.kafka) || has(self.sink.http) || self.id.from in ['key', 'field', 'none']"
+            - fieldPath: .onRecordError.records
+              message: >-
+                a plugin's records have no lasting offset to be named by; set
+                onRecordError.action
+              rule: "!has(self.source.connectPlugin) || !has(self.onRecordError.records) || size(self.onRecordError.records) == 0"
+            - fieldPath: .until
+              message: >-
+                a plugin does not say where its data ends; use idle or maxRecords, with one
+                replica
+              rule: "!has(self.source.connectPlugin) || !has(self.until) || !(has(self.until.caughtUp) && self.until.caughtUp || has(self.until.timestamp) || self.replicas > 1)"
             - fieldPath: .id
               message: "from: field and field go together; set both or neither"
               rule: (self.id.from == 'field') == has(self.id.field)
@@ -7724,7 +7934,7 @@ spec:
                 description: The figures as `kubectl get` prints them. Programs should read the other fields.
                 properties:
                   behind:
-                    description: The lag in time.
+                    description: The lag in time or, for a plugin, the age of its last record.
                     type: string
                   lag:
                     description: The lag in records.
@@ -7864,6 +8074,52 @@ spec:
                   - topic
                   type: object
                 type: array
+              plugin:
+                description: >-
+                  In place of `lag` and `partitions`, when the source is a plugin, which cannot
+                  know its lag.
+                properties:
+                  lastRecordAt:
+                    description: When the plugin last gave a record.
+                    format: date-time
+                    type: string
+                  offsets:
+                    description: Their offsets, or those of the first 32.
+                    items:
+                      properties:
+                        offset:
+                          description: Its stored offset, as JSON.
+                          type: string
+                        partition:
+                          description: The source partition, as JSON.
+                          type: string
+                      required:
+                      - offset
+                      - partition
+                      type: object
+                    type: array
+                  partitions:
+                    description: How many source partitions have a stored offset.
+                    format: int32
+                    type: integer
+                  replayRevision:
+                    description: The last `replay.revision` that was applied.
+                    format: int64
+                    type: integer
+                  stale:
+                    description: >-
+                      True when no pod can read the offsets now, so that these are the last ones
+                      known.
+                    type: boolean
+                  tasks:
+                    description: How many tasks run, over all pods.
+                    format: int32
+                    type: integer
+                required:
+                - partitions
+                - stale
+                - tasks
+                type: object
               rate:
                 description: Records settled per second. Absent when a pod cannot be asked.
                 format: int64
