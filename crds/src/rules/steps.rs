@@ -105,11 +105,10 @@ fn honoured(spec: &Spec, action: &Action, later: &[Step]) -> Verdict {
 fn condition(when: &When) -> Verdict {
     let is_bare = |test: &Test| test.place().is_none() && test.topic.is_none() && test.tombstone.is_none();
     let is_empty = |clause: &Clause| is_bare(&clause.test) && clause.any.is_empty();
-    ensure(
-        !(is_empty(&when.clause) && when.all.is_empty() || when.all.iter().any(is_empty))
-            && !when.clauses().flat_map(|clause| &clause.any).any(is_bare),
-        "a condition needs field, header, topic or tombstone",
-    )?;
+    let tests_nothing = (is_empty(&when.clause) && when.all.is_empty())
+        || when.all.iter().any(is_empty)
+        || when.clauses().flat_map(|clause| &clause.any).any(is_bare);
+    ensure(!tests_nothing, "a condition needs field, header, topic or tombstone")?;
     for test in when.tests() {
         ensure(test.field.is_none() || test.header.is_none(), "set field or header; for both, use all")?;
         let comparisons =

@@ -37,7 +37,7 @@ pub fn serve(memory: usize) -> io::Result<()> {
     while !filtering.is_finished() {
         thread::sleep(Duration::from_millis(100));
         let current = TURN.load(Ordering::Relaxed);
-        if current != turn || current % 2 == 0 {
+        if current != turn || current.is_multiple_of(2) {
             (turn, since) = (current, cpu_time());
         } else if (cpu_time() - since).as_secs() >= ALLOWED_SECONDS.load(Ordering::Relaxed) {
             std::process::exit(TIMED_OUT);
