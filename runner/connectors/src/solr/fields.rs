@@ -85,7 +85,7 @@ impl Walk<'_> {
             };
             let before = &rest[..nested];
             let mut quotes = (0..nested).rev().filter(|at| before[*at] == b'"');
-            let is_outside_strings = memchr::memchr_iter(b'"', before).count() % 2 == 0;
+            let is_outside_strings = memchr::memchr_iter(b'"', before).count().is_multiple_of(2);
             let (true, Some(key_end), Some(key_start)) = (is_outside_strings, quotes.next(), quotes.next()) else {
                 break;
             };
