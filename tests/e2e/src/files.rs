@@ -124,7 +124,8 @@ fn a_field_or_the_value_may_name_the_file_or_the_value_may_be_it() {
 
 #[test]
 fn a_damaged_file_and_a_long_text_are_emitted_with_a_flag_or_skipped() {
-    let folder = Folder::with(&[("damaged", b"<x><y>cut off</y><z>"), ("long", b"0123456789abcdef")]);
+    let folder =
+        Folder::with(&[("damaged", b"<?xml version='1.0'?><x><y>cut off</y><z>"), ("long", b"0123456789abcdef")]);
     let topic = requests(&["damaged", "long"]);
     let run = |mut parse: Value| {
         merge(&mut parse, json!({"writeLimit": 10, "workers": 1}));

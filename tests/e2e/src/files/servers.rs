@@ -27,7 +27,7 @@ fn files_come_from_s3_and_an_outage_or_a_wrong_key_blames_no_record() {
     let connector = signed_with(APP.password, folder);
     let runner = connector.start();
     connector.group(&topic).wait_caught_up();
-    store.server.process.stop().unwrap();
+    store.server.kill().unwrap();
     topic.produce([Record::tombstone("big")]);
     runner.wait_for_stall(Reason::FileStoreUnavailable);
     store.server.restart().unwrap();
