@@ -4,6 +4,7 @@ mod cells;
 mod gzip;
 mod html;
 mod mail;
+mod metafile;
 mod odf;
 mod ole;
 mod ooxml;
@@ -28,6 +29,8 @@ pub(crate) fn read(kind: Kind, bytes: &[u8], charset: Option<&str>, out: &mut Ex
         Kind::Gzip => gzip::read(bytes, out),
         Kind::Tar => tar::read(bytes, out),
         Kind::Rtf => rtf::read(bytes, out),
+        Kind::Emf => metafile::read_emf(bytes, out),
+        Kind::Wmf => metafile::read_wmf(bytes, out),
         Kind::Html => html::read(bytes, charset, out),
         Kind::Xml => xml::read(bytes, charset, out),
         Kind::Mail => mail::read(bytes, out),

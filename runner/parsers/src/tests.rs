@@ -134,6 +134,20 @@ fn xml_keeps_elements_apart_and_expands_no_entity_of_its_own() {
 }
 
 #[test]
+fn a_metafile_gives_the_words_that_it_draws() {
+    let numbers = |numbers: &[u32]| numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<_>>();
+    // Two letters, each 10 wide.
+    let draw = |x, y, text: &[u8; 4]| {
+        numbers(&[84, 88, 0, 0, 0, 0, 0, 0, 0, x, y, 2, 76, 0, 0, 0, 0, 0, 80, u32::from_le_bytes(*text), 10, 10])
+    };
+    let header = numbers(&[1, 44, 0, 0, 0, 0, 0, 0, 0, 0, u32::from_le_bytes(*b" EMF")]);
+    let emf = [header, draw(0, 5, b"w\0o\0"), draw(20, 5, b"r\0d\0"), draw(50, 5, b"o\0r\0"), draw(0, 9, b"s\0o\0")];
+    assert_eq!(read(&emf.concat(), "image/emf").text, "word or\nso");
+    let wmf = [&b"\x01\0\x09\0\0\x03"[..], &[0; 12], b"\x08\0\0\0\x21\x05\x04\0word\0\0\0\0"];
+    assert_eq!(read(&wmf.concat(), "image/wmf").text, "word\n");
+}
+
+#[test]
 fn plain_text_is_read_in_its_own_encoding() {
     let russian = "Однажды в студёную зимнюю пору я из лесу вышел, был сильный мороз";
     let japanese = "これは日本語の文章です。文字コードを内容から判定します。";

@@ -29,7 +29,7 @@ pub(super) fn read(archive: &Archive<'_>, media_type: &str, out: &mut Extraction
     write_text(archive, STYLES, out)?;
     for file in &archive.files {
         let name = file.name.as_str();
-        if name.ends_with("/content.xml") {
+        if name.ends_with("/content.xml") || name.ends_with("/styles.xml") {
             write_text(archive, name, out)?;
         } else if name.starts_with("Pictures/") || name.starts_with("Media/") || is_foreign_object(name) {
             let contents = archive.unpack(file, out);

@@ -48,14 +48,20 @@ impl<'p, 'a> Package<'p, 'a> {
         let main = self.main.clone();
         let is = |words: [&str; 2]| main.ends_with(".xml") && words.iter().any(|word| media_type.contains(word));
         if is(["wordprocessingml", "ms-word"]) {
-            word::read(&mut self, &main, out)
+            word::read(&mut self, &main, out)?;
         } else if is(["spreadsheetml", "ms-excel"]) {
-            workbook::read(&mut self, &main, out)
+            workbook::read(&mut self, &main, out)?;
         } else if is(["presentationml", "ms-powerpoint"]) {
-            slides::read(&mut self, &main, out)
+            slides::read(&mut self, &main, out)?;
         } else {
-            super::unparsed(&media_type, out)
+            return super::unparsed(&media_type, out);
         }
+        for thumbnail in targets(&self.root_links, "thumbnail").filter_map(|name| self.archive.find(name)) {
+            let contents = self.archive.unpack(thumbnail, out);
+            out.write_line(&thumbnail.name);
+            out.embed(Entry::named(&thumbnail.name), contents)?;
+        }
+        Ok(())
     }
 
     fn media_type(&self, out: &mut Extraction) -> Parsed<String> {

@@ -1,5 +1,6 @@
 //! XLS, from Excel 5 to 2003: a stream of records, with the sheets after what they share.
 
+mod pictures;
 mod record;
 
 use std::collections::HashMap;
@@ -22,6 +23,7 @@ const SHEET: u16 = 0x85;
 const COMPACT_NUMBERS: u16 = 0xbd;
 const RICH_LABEL: u16 = 0xd6;
 const STYLE: u16 = 0xe0;
+const DRAWINGS: u16 = 0xeb;
 const SHARED_STRINGS: u16 = 0xfc;
 const SHARED_LABEL: u16 = 0xfd;
 const TEXT_BOX: u16 = 0x1b6;
@@ -49,7 +51,7 @@ pub(super) fn read(stream: &[u8], out: &mut Extraction) -> Parsed {
         // A record that is too short for its kind costs only itself.
         workbook.read(&mut record, out);
     }
-    Ok(())
+    pictures::embed(&workbook.drawings, out)
 }
 
 #[derive(Default)]
@@ -61,6 +63,7 @@ struct Workbook {
     /// The name of the sheet that begins at each position.
     sheets: HashMap<usize, String>,
     row: u16,
+    drawings: Vec<u8>,
 }
 
 impl Workbook {
@@ -72,7 +75,7 @@ impl Workbook {
                 self.legacy =
                     Some(charset::of_codepage(record.u16()?)).filter(|page| *page != UTF_16LE).or(self.legacy);
             }
-            DATE_1904 if record.starts_with(&[1]) => self.styles.count_days_from_1904(),
+            DATE_1904 if record.rest_of_piece().starts_with(&[1]) => self.styles.count_days_from_1904(),
             FORMAT => {
                 let id = record.u16()?;
                 let code = self.header_text(record)?;
@@ -89,6 +92,10 @@ impl Workbook {
                     self.strings.push(self.text(record)?);
                 }
             }
+            DRAWINGS => loop {
+                self.drawings.extend_from_slice(record.rest_of_piece());
+                record.next_piece()?;
+            },
             HEADER | FOOTER => cells::write_header(&self.header_text(record)?, out),
             NOTE => out.write_line(&self.text(record.skip(if self.legacy.is_some() { 4 } else { 8 })?)?),
             TEXT_BOX => {

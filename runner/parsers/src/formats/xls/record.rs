@@ -41,8 +41,8 @@ impl<'a> Record<'a> {
         Some(self)
     }
 
-    pub fn starts_with(&self, bytes: &[u8]) -> bool {
-        self.piece.0.starts_with(bytes)
+    pub fn rest_of_piece(&self) -> &'a [u8] {
+        self.piece.0
     }
 
     pub fn take(&mut self, length: usize) -> Option<&'a [u8]> {
