@@ -237,6 +237,15 @@ mod tests {
     }
 
     #[test]
+    fn files_are_fetched_only_from_a_volume() {
+        let pod = json!({"volumes": [{"name": "in", "persistentVolumeClaim": {"claimName": "a"}}]});
+        let is_allowed =
+            |base| refusal(json!({"steps": [{"fetch": {"basePath": base}}, {"parse": {}}], "pod": pod})).is_none();
+        assert!(["/mnt/in", "/mnt/in/a"].into_iter().all(is_allowed));
+        assert!(!["/", "/mnt/inner", "/mnt/in/../../etc"].into_iter().any(is_allowed));
+    }
+
+    #[test]
     fn a_file_sink_writes_only_to_the_log_or_a_claim() {
         let pod = json!({"volumes": [{"name": "out", "persistentVolumeClaim": {"claimName": "a"}}, {"name": "outer", "emptyDir": {}}]});
         let is_allowed = |path| refusal(json!({"sink": {"file": {"path": path}}, "pod": pod})).is_none();

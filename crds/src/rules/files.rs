@@ -43,3 +43,31 @@ pub fn check(spec: &Spec, position: usize) -> Verdict {
         _ => Ok(()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn steps_that_could_not_do_what_they_say_are_refused() {
+        let (fetch, parse) = (json!({"fetch": {"basePath": "/in"}}), json!({"parse": {}}));
+        let half_a_key = json!({"url": "http://s3/b", "auth": {"aws": {"region": "r", "accessKeyId": {"env": "ID"}}}});
+        for (steps, advice) in [
+            (json!([{"fetch": {}}, parse]), "exactly one of basePath and s3"),
+            (json!([{"fetch": {"basePath": "s3://bucket"}}, parse]), "use s3"),
+            (json!([{"fetch": {"s3": half_a_key}}, parse]), "secretAccessKey"),
+            (json!([fetch]), "follow it with a parse step"),
+            (json!([{"fetch": {"basePath": "/in"}, "when": {"tombstone": true}}, parse]), "put when on the parse step"),
+            (json!([fetch, parse, parse]), "one parse step at most"),
+            (json!([fetch, {"parse": {"tika": {"url": "http://tika", "tls": {}}}}]), "tika.url: tls is set"),
+            (json!([parse]), "valueFormat: bytes"),
+        ] {
+            let spec = json!({"source": {"kafka": {"topics": ["t"]}}, "steps": steps, "sink": {"file": {"path": "-"}}});
+            let spec: Spec = serde_json::from_value(spec).unwrap();
+            let fault = (0..spec.steps.len()).try_for_each(|position| check(&spec, position)).unwrap_err();
+            assert!(fault.contains(advice), "{fault}");
+        }
+    }
+}

@@ -82,10 +82,11 @@ impl Intake {
         }
     }
 
-    /// Spares the source's own thread the held records of a claim that has halted.
-    pub fn forget(&mut self, claim: crate::ClaimId) {
-        if let Work::Inline(inline) = &mut self.0 {
-            inline.forget(&[claim]);
+    /// Drops the records that wait behind the one at which a claim has halted.
+    pub fn forget(&mut self, claim: crate::ClaimId, halted_at: i64) {
+        match &mut self.0 {
+            Work::Inline(inline) => inline.forget(&[claim]),
+            Work::Crew(crew) => crew.halt(claim, halted_at),
         }
     }
 

@@ -182,7 +182,10 @@ impl Simulation {
                     self.world.release(&claims);
                 }
                 Action::Note { letter, action } => self.world.note_bad(&letter, action),
-                Action::Halt { .. } | Action::Recall => {}
+                Action::Halt { claim, offset, .. } => {
+                    runner.threads.iter_mut().for_each(|threads| threads.backlog.halt(claim, offset))
+                }
+                Action::Recall => {}
                 call => runner.pending.push(Pending::Sent(call)),
             }
         }

@@ -35,12 +35,14 @@ pub(crate) struct Backlog {
     bytes: usize,
     /// How much of the budget finished jobs take up while they wait for their turn.
     held_bytes: usize,
+    last_grace_ends: Option<Instant>,
     keys: RandomState,
 }
 
 /// One record.
 struct Job {
     claim: ClaimId,
+    resume_at: i64,
     key: Option<u64>,
     bytes: usize,
     state: State,
@@ -73,6 +75,7 @@ impl Backlog {
             delivered: HashMap::new(),
             bytes: 0,
             held_bytes: 0,
+            last_grace_ends: None,
             keys: RandomState::new(),
         }
     }
@@ -95,14 +98,15 @@ impl Backlog {
         let mut events = Vec::new();
         for single in batch.singles() {
             self.last_serial += 1;
-            let (claim, bytes) = (single.claim.id, single.memory());
+            let (claim, resume_at, bytes) = (single.claim.id, single.resume_at, single.memory());
             if self.overtaking == Overtaking::OtherKeys {
                 events.push(Event::Awaited { claim, serial: self.last_serial, records: single.len() as u64 });
             }
             let key = (!single.is_empty()).then(|| single.record(0).key()).flatten();
             let key = key.filter(|_| self.overtaking == Overtaking::OtherKeys).map(|key| self.keys.hash_one(key));
             self.bytes += bytes;
-            let job = Job { claim, key, bytes, state: State::Queued(single), retry: None, wanted_until: None };
+            let job =
+                Job { claim, resume_at, key, bytes, state: State::Queued(single), retry: None, wanted_until: None };
             self.jobs.insert(self.last_serial, job);
         }
         events
@@ -110,7 +114,9 @@ impl Backlog {
 
     /// The oldest record that nothing holds back, and its serial.
     pub fn start(&mut self, now: Instant) -> Option<(u64, Batch)> {
-        self.forget(|_, job| !job.is_wanted(now));
+        if self.last_grace_ends.take_if(|end| now >= *end).is_some() {
+            self.forget(|_, job| !job.is_wanted(now));
+        }
         let (used, limit) = (self.budget.used(), self.budget.limit());
         if used.saturating_sub(self.held_bytes) >= limit {
             return None;
@@ -164,6 +170,12 @@ impl Backlog {
             let overtaken = self.jobs.values_mut().filter(|job| job.claim == *claim);
             overtaken.for_each(|job| job.wanted_until = Some(now + GRACE));
         }
+        self.last_grace_ends = Some(now + GRACE);
+    }
+
+    /// Earlier records go on, since the commit is to come to rest on the one at `offset`.
+    pub fn halt(&mut self, claim: ClaimId, offset: i64) {
+        self.forget(|_, job| job.claim == claim && job.resume_at > offset);
     }
 
     fn forget(&mut self, is_unwanted: impl Fn(u64, &Job) -> bool) {

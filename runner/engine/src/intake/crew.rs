@@ -8,7 +8,7 @@ use tokio::sync::mpsc::UnboundedSender;
 use weirgate_crds::report::Stall;
 
 use super::backlog::{Backlog, Overtaking};
-use crate::{Batch, Budget, Documents, Event, Rest, Transform};
+use crate::{Batch, Budget, ClaimId, Documents, Event, Rest, Transform};
 
 /// Nothing announces that the budget has room again, or that a retry is due.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_millis(5);
@@ -79,6 +79,13 @@ impl Crew {
 
     pub fn push(&self, batch: &Batch) {
         self.0.update(|backlog| backlog.admit(batch));
+    }
+
+    pub fn halt(&self, claim: ClaimId, offset: i64) {
+        self.0.update(|backlog| {
+            backlog.halt(claim, offset);
+            Vec::new()
+        });
     }
 
     pub fn tell(&self, event: Event) {

@@ -145,7 +145,7 @@ impl Claims {
         if let Some(partition) = partition.filter(|partition| partition.state != State::Revoking) {
             partition.state = State::Halted { offset, cause };
             // Each of them may be as slow to fail, and the other partitions would wait.
-            self.reader.intake.forget(claim);
+            self.reader.intake.forget(claim, offset);
         }
     }
 

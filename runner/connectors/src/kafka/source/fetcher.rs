@@ -20,6 +20,7 @@ impl Fetcher {
         from: &[(&PartitionKey, i64)],
         size: &mut FetchSize,
         memory: MemoryPlan,
+        is_read_slowly: bool,
     ) -> Result<Self, Stall> {
         let fetch_bytes = size.for_new_fetcher();
         let per_partition = cluster.connection.number("max.partition.fetch.bytes").unwrap_or(fetch_bytes);
@@ -40,8 +41,9 @@ impl Fetcher {
             ("max.partition.fetch.bytes", &per_partition.min(fetch_bytes).to_string()),
             ("queued.max.messages.kbytes", &(memory.prefetch / 1024).to_string()),
             ("queued.min.messages", &size.records_in(memory.prefetch).to_string()),
-            // The default of a second would idle a reader that has just emptied a full queue.
-            ("fetch.queue.backoff.ms", "2"),
+            // The default of a second would idle a reader that has just emptied a full queue. For
+            // one that parses files the queue stays full, and waking often would cost a third of its CPU.
+            ("fetch.queue.backoff.ms", if is_read_slowly { "100" } else { "2" }),
             ("statistics.interval.ms", &report_every_ms.to_string()),
         ])?;
         partition_list(from.iter().map(|(key, offset)| (*key, Offset::Offset(*offset))))

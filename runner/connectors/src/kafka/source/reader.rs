@@ -95,8 +95,9 @@ impl Reader {
     pub fn start_fetcher(&mut self) -> Result<(), Stall> {
         let reading = self.partitions.iter().filter(|(_, partition)| partition.is_reading());
         let from: Vec<_> = reading.map(|(key, partition)| (key, partition.next)).collect();
-        let Shared { cluster, options, .. } = &*self.shared;
-        self.fetcher = Some(Fetcher::start(cluster, &from, &mut self.fetch_size, options.memory)?);
+        let Shared { cluster, options, spec, .. } = &*self.shared;
+        self.fetcher =
+            Some(Fetcher::start(cluster, &from, &mut self.fetch_size, options.memory, spec.parse().is_some())?);
         self.fetching = from.into_iter().map(|(key, _)| key.clone()).collect();
         self.restart_at = None;
         Ok(())

@@ -25,7 +25,7 @@ pub fn latest(shared: &Shared, count: usize) -> Result<Vec<Batch>, Stall> {
     let from = filled.map(|(key, (start, end))| (key, start.max(end.saturating_sub(2 * count as i64))));
     let from: Vec<_> = from.take(count).collect();
     let mut size = FetchSize::new(options.memory.fetch / 8, options.memory.fetch);
-    let fetcher = Fetcher::start(cluster, &from, &mut size, options.memory)?;
+    let fetcher = Fetcher::start(cluster, &from, &mut size, options.memory, false)?;
     let client = fetcher.client();
     let Some(inbox) = Inbox::of(client.native()) else { return Ok(Vec::new()) };
 
