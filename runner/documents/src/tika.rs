@@ -33,10 +33,10 @@ pub fn complete(
                     adopt(&mut document, own);
                     embedded.extend(found.map(|inner| placed_in(&document.fields, inner, last_id)));
                     last_id += embedded.len() as u64;
-                    let truncated = std::iter::once(&mut document)
-                        .chain(&mut embedded)
-                        .fold(false, |truncated, document| cut(document, &mut characters_left) || truncated);
-                    if truncated {
+                    let found = std::iter::once(&mut document).chain(&mut embedded);
+                    let truncated =
+                        found.map(|document| usize::from(cut(document, &mut characters_left))).sum::<usize>();
+                    if truncated > 0 {
                         done.first_mut().unwrap_or(&mut document).fields.set(fields::WRITE_LIMIT_REACHED, true);
                     }
                 }
