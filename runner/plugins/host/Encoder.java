@@ -19,10 +19,14 @@ final class Encoder implements AutoCloseable {
     private final Converter keys;
     private final Converter values;
     private final HeaderConverter headers;
+    private final Shortcut forKeys;
+    private final Shortcut forValues;
 
     Encoder(Plugin plugin) {
         keys = converter(plugin, "key.converter", true);
         values = converter(plugin, "value.converter", false);
+        forKeys = Shortcut.around(keys, "key.converter", plugin.config());
+        forValues = Shortcut.around(values, "value.converter", plugin.config());
         boolean isNamed = plugin.runsConverters() && plugin.config().containsKey("header.converter");
         headers = isNamed ? plugin.make("header.converter", HeaderConverter.class) : new SimpleHeaderConverter();
         plugin.configure("header.converter", List.of(), config -> {
@@ -50,13 +54,13 @@ final class Encoder implements AutoCloseable {
             part = "the key";
             if (keys == null) {
                 JsonWriter.write(record.keySchema(), record.key(), frame);
-            } else {
+            } else if (forKeys == null || !forKeys.write(record.keySchema(), record.key(), frame)) {
                 frame.putBytes(keys.fromConnectData(record.topic(), converted, record.keySchema(), record.key()));
             }
             part = "the value";
             if (values == null) {
                 writeDocument(record.valueSchema(), record.value(), frame);
-            } else {
+            } else if (forValues == null || !forValues.write(record.valueSchema(), record.value(), frame)) {
                 frame.putBytes(values.fromConnectData(record.topic(), converted, record.valueSchema(), record.value()));
             }
             Header[] all = converted.toArray();

@@ -20,7 +20,7 @@ macro_rules! sources {
 
 const SOURCES: &[(&str, &str)] = sources!(
     "BadRecord" "ConnectorRun" "Encoder" "Frame" "Gauges" "Host" "JsonWriter" "Link" "Log" "Main" "Offsets" "Plugin"
-    "Shipper" "TaskRun" "Times" "Transforms" "Unsettled" "Watchdog"
+    "Shipper" "Shortcut" "TaskRun" "Times" "Transforms" "Unsettled" "Watchdog"
 );
 
 pub fn java() -> PathBuf {

@@ -81,3 +81,28 @@ fn a_records_topic_partition_timestamp_and_headers_reach_kafka_with_or_without_s
     }
     assert_eq!(records.len(), 2);
 }
+
+#[test]
+fn the_shortcut_around_the_json_converter_writes_the_converters_bytes() {
+    let (upstream, topic) = (Upstream::new(1, 1), Topic::new(3));
+    let into_kafka = json!({"kafka": {"bootstrapServers": topic.kafka.address}, "sink": {"file": null, "kafka": {}}});
+    let config = json!({
+        "typed": topic.name,
+        "value.converter": "org.apache.kafka.connect.json.JsonConverter",
+        "value.converter.schemas.enable": "false",
+        "transforms": "scalars",
+        "transforms.scalars.type": transform("ReplaceField$Value"),
+    });
+    // The shortcut takes the first, and hands the second over halfway through.
+    for exclude in ["blob,pairs", "blob"] {
+        // Any further setting has the converter itself do the work.
+        for cache in [json!(null), json!(10)] {
+            let changes = json!({"transforms.scalars.exclude": exclude, "value.converter.schemas.cache.size": cache});
+            let connector = upstream.connector().with(into_kafka.clone()).with_plugin(json!({"config": config}));
+            take(&connector.with_plugin(json!({"config": changes})), 1);
+        }
+    }
+    let values: Vec<_> = topic.read().into_iter().map(|it| String::from_utf8(it.value.unwrap()).unwrap()).collect();
+    assert_eq!((&values[0], &values[2]), (&values[1], &values[3]));
+    assert!(values[0].contains(r#""day":1,"time":3723500,"at":-1"#) && values[2].contains("pairs"), "{values:?}");
+}
