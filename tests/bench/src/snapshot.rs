@@ -24,7 +24,7 @@ pub const TABLE: Backlog = Backlog {
     records: 2_000_000,
     ..EVENTS
 };
-const CHANGE_BYTES: usize = 600;
+const CHANGE_BYTES: usize = 567;
 
 /// Where Debezium puts the table's rows.
 const TOPIC: &str = "shop.public.orders";
