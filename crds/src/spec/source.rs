@@ -9,7 +9,7 @@ use crate::syntax::{Parsed, TopicPattern};
 #[serde(rename_all = "camelCase")]
 pub enum Source {
     /// Reads topics as a consumer group. Records of aborted transactions are never read.
-    Kafka(KafkaSource),
+    Kafka(Box<KafkaSource>),
     /// Runs a Kafka Connect source plugin, with or without Kafka.
     ConnectPlugin(Box<ConnectPlugin>),
 }
