@@ -1,6 +1,7 @@
 //! `jq`. Filters run in a worker process, since nothing else bounds the time, stack and memory of
 //! jaq, or survives its panics. Records go there many at a time.
 
+mod assign;
 mod filter;
 mod focus;
 mod frame;

@@ -1,31 +1,32 @@
 //! Compiles and runs a filter with jaq.
 
-use std::collections::BTreeMap;
-
 use bytes::Bytes;
 use jaq_core::compile::Undefined;
 use jaq_core::data::JustLut;
+use jaq_core::load::parse::Def;
 use jaq_core::load::{self, Arena, File, Loader};
-use jaq_core::{Compiler, Ctx, Vars, native};
-use jaq_json::{Rc, Val};
+use jaq_core::{Compiler, Ctx, Vars};
+use jaq_json::Val;
 use weirgate_crds::spec::JqFilter;
 use weirgate_engine::RecordError;
 
 use super::focus::Focus;
-use super::frame;
 use super::values::Values;
+use super::{assign, frame};
 use crate::steps::fault;
 use crate::tree::{MOST_GROWTH, too_large};
 
 /// They would show the pod's secrets, end the process or log records.
 const WITHHELD: [&str; 7] = ["env", "halt", "halt_error", "debug", "debug_empty", "stderr", "stderr_empty"];
 
-/// jaq's own move an object's last field into the gap.
-const DELETES_IN_ORDER: &str = "def delpaths($paths): without_paths($paths); def del(f): delpaths([path(f)]);";
+const DEFINITIONS: &str = include_str!("definitions.jq");
+/// The name under which the filter is defined.
+const FILTER: &str = "_filter";
 
 /// What the runner needs for an output besides its text.
 const OUTPUT_OVERHEAD: usize = 256;
 const MOST_DETAIL_BYTES: usize = 400;
+const NO_MODULES: &str = "a filter cannot import modules; define its functions in it";
 
 pub struct Filter {
     compiled: jaq_core::Filter<JustLut<Val>>,
@@ -44,16 +45,22 @@ pub fn check(spec: &JqFilter) -> Result<(), String> {
 impl Filter {
     pub fn compile(spec: &JqFilter) -> Result<Self, String> {
         let code = spec.0.as_str();
-        let ours = load::parse(DELETES_IN_ORDER, |parser| parser.defs()).into_iter().flatten();
-        let definitions = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(ours);
         let arena = Arena::default();
-        let modules = Loader::new(definitions.filter(|it| !WITHHELD.contains(&it.name)))
-            .load(&arena, File { code, path: () })
-            .map_err(|errors| errors.first().map(|(_, error)| describe_syntax(code, error)).unwrap_or_default())?;
-        let without_paths = native::run::<JustLut<Val>>(("without_paths", native::v(1), |arguments| {
-            native::unary(arguments, |value, paths| Ok(without_paths(value, items(&paths).iter().map(items).collect())))
-        }));
-        let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()).chain([without_paths]);
+        let load_with = |definitions: Vec<_>, main| {
+            Loader::new(definitions)
+                .load(&arena, File { code: main, path: () })
+                .map_err(|errors| errors.first().map(|(_, error)| describe_syntax(code, error)).unwrap_or_default())
+        };
+        // Only the loader tells where a syntax error is, and only as a definition does it take a changed term.
+        load_with(Vec::new(), code)?;
+        let mut body = load::parse(code, |parser| parser.term()).ok_or(NO_MODULES)?;
+        assign::rewrite(&mut body);
+        let ours = load::parse(DEFINITIONS, |parser| parser.defs()).into_iter().flatten();
+        let definitions = jaq_core::defs().chain(jaq_std::defs()).chain(jaq_json::defs()).chain(ours);
+        let mut definitions: Vec<Def<&str>> = definitions.filter(|it| !WITHHELD.contains(&it.name)).collect();
+        definitions.push(Def { name: FILTER, args: Vec::new(), body });
+        let modules = load_with(definitions, FILTER)?;
+        let functions = jaq_core::funs().chain(jaq_std::funs()).chain(jaq_json::funs()).chain(assign::functions());
         let variables: Vec<_> = spec.variables().iter().map(ToString::to_string).collect();
         let compiled = Compiler::default()
             .with_funs(functions.filter(|(name, ..)| !WITHHELD.contains(name)))
@@ -96,52 +103,6 @@ impl Filter {
     }
 }
 
-fn items(list: &Val) -> &[Val] {
-    if let Val::Arr(items) = list { items } else { &[] }
-}
-
-fn without_paths(mut value: Val, paths: Vec<&[Val]>) -> Val {
-    let length = if let Val::Arr(items) = &value { Some(items.len() as isize) } else { None };
-    let mut below: BTreeMap<Val, Vec<&[Val]>> = BTreeMap::new();
-    for path in paths {
-        let Some((key, rest)) = path.split_first() else { return Val::Null };
-        match length {
-            Some(length) => positions(key, length).for_each(|at| below.entry(at.into()).or_default().push(rest)),
-            None => below.entry(key.clone()).or_default().push(rest),
-        }
-    }
-    let mut stays = |key: &Val, child: &mut Val| match below.remove(key) {
-        Some(paths) if paths.iter().any(|path| path.is_empty()) => false,
-        Some(paths) => {
-            *child = without_paths(std::mem::take(child), paths);
-            true
-        }
-        None => true,
-    };
-    match &mut value {
-        Val::Obj(members) => Rc::make_mut(members).retain(stays),
-        Val::Arr(items) => {
-            let mut positions = 0_isize..;
-            Rc::make_mut(items).retain_mut(|item| positions.next().is_some_and(|at| stays(&at.into(), item)));
-        }
-        _ => {}
-    }
-    value
-}
-
-/// Those that an index or a slice names in a list.
-fn positions(key: &Val, length: isize) -> std::ops::Range<isize> {
-    let position = |index: &Val| jaq_std::ValT::as_isize(index).map(|at| if at < 0 { at + length } else { at });
-    let (start, end) = match key {
-        Val::Obj(slice) => {
-            let bound = |name: &'static str| slice.get(&Val::utf8_str(name)).and_then(position);
-            (bound("start").unwrap_or(0), bound("end").unwrap_or(length))
-        }
-        index => position(index).map_or((0, 0), |at| (at, at.saturating_add(1))),
-    };
-    start.max(0)..end.min(length)
-}
-
 /// jaq's words quote the record, so they go only to the dead letter.
 fn describe_failure(error: Option<jaq_json::Error>) -> RecordError {
     let mut detail = error.map(|error| error.to_string()).unwrap_or_default();
@@ -164,9 +125,7 @@ fn describe_syntax(code: &str, error: &load::Error<&str>) -> String {
         load::Error::Lex(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
         load::Error::Parse(errors) => errors.first().map(|(expected, found)| (expected.as_str(), *found)),
     };
-    expected.map_or("a filter cannot import modules; define its functions in it".to_owned(), |(expected, found)| {
-        format!("expected {expected} {}", position(code, found))
-    })
+    expected.map_or(NO_MODULES.to_owned(), |(expected, found)| format!("expected {expected} {}", position(code, found)))
 }
 
 fn describe_undefined(code: &str, name: &str, kind: &Undefined) -> String {
@@ -197,6 +156,34 @@ mod tests {
         let (request, mut out) = (Bytes::from(value), Vec::new());
         filter.run(&request, &request, std::iter::empty(), &mut out).ok()?;
         Some(frame::each(&out).map(|json| serde_json::from_slice(json).unwrap()).collect())
+    }
+
+    #[test]
+    fn filters_give_what_jq_gives() {
+        const VALUE: &str = r#"{"k":"x","n":[1,2,3],"z":null}"#;
+        for (code, expected) in [
+            (".a.b = 1 | .a", r#"{"b":1}"#),
+            (".z.b += 1 | .z.c //= 2 | .z.d.e |= 3 | .z", r#"{"b":1,"c":2,"d":{"e":3}}"#),
+            (".a[.k][1] = .k | .a", r#"{"x":[null,"x"]}"#),
+            (".a |= (.b = 1) | .a", r#"{"b":1}"#),
+            (r#"setpath(["a", 0]; 1) | .a"#, "[1]"),
+            ("reduce .n[] as $n (null; .sum += $n)", r#"{"sum":6}"#),
+            ("def put: .a.b = 1; [{c: (null | put)}]", r#"[{"c":{"a":{"b":1}}}]"#),
+            ("[(.a = (1, 2), .a.b = (3, 4)) | .a]", r#"[1,2,{"b":3},{"b":4}]"#),
+            (".a[]?.b |= 1 | (.c.d | strings) |= 1 | .e.f |= empty", VALUE),
+            (".n[] |= select(. == 3) | .n", "[3]"),
+            (".k |= empty | keys_unsorted", r#"["n","z"]"#),
+            (".n[1:] = [9] | .n[-1] *= 2 | .n[1:][] += 1 | .n", "[1,19]"),
+            ("(.. | numbers) += 1 | .n", "[2,3,4]"),
+            (r#"try (.k.b = 1) catch "refused""#, r#""refused""#),
+            (r#"[.k, .z, 1, false] | join("-")"#, r#""x--1-false""#),
+            (r#"[{Key: "a", Value: 1}, {name: "b", value: false}] | from_entries"#, r#"{"a":1,"b":false}"#),
+            (r#"[(.k | IN("x", "y")), IN(.n[]; 4, 5), (.n | INDEX(. % 2))]"#, r#"[true,false,{"1":3,"0":2}]"#),
+            ("{a: {b: 1}} | [leaf_paths]", r#"[["a","b"]]"#),
+        ] {
+            let filter = Filter::compile(&JqFilter(code.to_owned())).unwrap();
+            assert_eq!(outputs(&filter, VALUE), Some(vec![serde_json::from_str(expected).unwrap()]), "{code}");
+        }
     }
 
     fn random_filter(random: &mut fastrand::Rng, depth: u8) -> String {
