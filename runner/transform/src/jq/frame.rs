@@ -1,6 +1,6 @@
 //! Bytes after their length: what a runner and its worker send each other, and the parts of that.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IoSlice, Read, Write};
 
 pub fn push(out: &mut Vec<u8>, bytes: &[u8]) {
     push_with(out, |out| out.extend_from_slice(bytes));
@@ -25,8 +25,11 @@ pub fn each(mut frames: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 pub fn send(output: &mut impl Write, bytes: &[u8]) -> io::Result<()> {
-    output.write_all(&(bytes.len() as u32).to_ne_bytes())?;
-    output.write_all(bytes)
+    let length = (bytes.len() as u32).to_ne_bytes();
+    // In one call, or the other process wakes for the length alone.
+    let sent = output.write_vectored(&[IoSlice::new(&length), IoSlice::new(bytes)]).unwrap_or(0);
+    output.write_all(&length[sent.min(length.len())..])?;
+    output.write_all(&bytes[sent.saturating_sub(length.len())..])
 }
 
 pub fn receive(input: &mut impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
