@@ -2,6 +2,7 @@
 
 mod chain;
 mod condition;
+mod cpu;
 mod decimal;
 mod draft;
 mod finish;

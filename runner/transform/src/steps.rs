@@ -86,7 +86,7 @@ pub(crate) fn build(action: &Action, memory: MemoryPlan) -> Result<Work, String>
         Action::Replace(spec) => convert::one(spec.at.clone(), spec),
         Action::Extract(spec) => Box::new(text::Extract::new(&spec)),
         Action::ParseJson(at) => convert::one(at, text::ParseJson),
-        Action::Date(spec) => convert::one(spec.at.clone(), date::Date::new(&spec)),
+        Action::Date(spec) => convert::one(spec.at.clone(), date::Date::new(&spec)?),
         Action::Debezium(spec) => Box::new(debezium::Debezium::new(&spec)),
         Action::Custom(custom) => CUSTOM_STEPS.make(&custom).map_err(|bad| bad.to_string())?,
         Action::Chunk(spec) => Box::new(chunk::Chunk::new(&spec)),

@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use rustix::process::{Resource, Rlimit, setrlimit};
-use rustix::time::{ClockId, clock_gettime};
 use weirgate_crds::spec::JqFilter;
 
 use super::filter::Filter;
 use super::{OUTPUTS, frame, push_failure};
+use crate::cpu;
 
 /// The exit code.
 pub const TIMED_OUT: i32 = 3;
@@ -31,15 +31,13 @@ static ALLOWED_SECONDS: AtomicU64 = AtomicU64::new(1);
 /// Answers on standard input and output until the runner closes them.
 pub fn serve(memory: usize) -> io::Result<()> {
     let filtering = thread::Builder::new().stack_size(STACK_BYTES).spawn(move || answer_requests(memory))?;
-    // CPU time, so that a busy node or a throttled pod does not turn good records into bad ones.
-    let cpu_time = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
-    let (mut turn, mut since) = (0, cpu_time());
+    let (mut turn, mut since) = (0, cpu::of_process());
     while !filtering.is_finished() {
         thread::sleep(Duration::from_millis(100));
         let current = TURN.load(Ordering::Relaxed);
         if current != turn || current.is_multiple_of(2) {
-            (turn, since) = (current, cpu_time());
-        } else if (cpu_time() - since).as_secs() >= ALLOWED_SECONDS.load(Ordering::Relaxed) {
+            (turn, since) = (current, cpu::of_process());
+        } else if (cpu::of_process() - since).as_secs() >= ALLOWED_SECONDS.load(Ordering::Relaxed) {
             std::process::exit(TIMED_OUT);
         }
     }
@@ -70,7 +68,7 @@ fn answer_requests(memory: usize) -> io::Result<()> {
             && (reply.is_empty() || start.elapsed() < SLOW_REPLY)
             && let Some(value) = parts.next()
         {
-            ALLOWED_SECONDS.store(1 + (value.len() as u64 >> 20), Ordering::Relaxed);
+            ALLOWED_SECONDS.store(cpu::allowed_for(value.len()).as_secs(), Ordering::Relaxed);
             TURN.fetch_add(1, Ordering::Relaxed);
             frame::push_with(&mut reply, |out| {
                 let answer = out.len();

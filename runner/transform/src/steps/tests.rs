@@ -139,6 +139,47 @@ fn dates_are_read_and_written_in_their_zone() {
         date("from: ['%d/%b/%Y:%T %z', '%Y%m%d']", r#"["01/Jan/2027:00:00:00 -0100",20270102]"#),
         r#"["2027-01-01T01:00:00Z","2027-01-02T00:00:00Z"]"#
     );
+    assert_eq!(
+        date("", r#"["2027-01-02T03:04[Europe/Paris]","20270102"]"#),
+        r#"["2027-01-02T02:04:00Z","2027-01-02T00:00:00Z"]"#
+    );
+    assert_eq!(
+        date(
+            "from: ['%F %R', '%F %R %Q', '%s'], timeZone: America/New_York",
+            r#"["2027-03-14 02:30","2027-01-01 09:00 Asia/Tokyo",1]"#
+        ),
+        r#"["2027-03-14T07:30:00Z","2027-01-01T00:00:00Z","1970-01-01T00:00:01Z"]"#
+    );
+}
+
+#[test]
+fn the_last_day_of_9999_is_a_date() {
+    assert_gives(&[
+        ("{date: {field: $value}}", "253402300799000", r#""9999-12-31T23:59:59Z""#),
+        ("{date: {field: $value, format: unixDays}}", r#""9999-12-31T23:59:59Z""#, "2932896"),
+        (
+            "{date: {field: $value, format: '%F %R %z', timeZone: Asia/Tokyo}}",
+            r#""9999-12-31T12:00""#,
+            r#""9999-12-31 12:00 +0900""#,
+        ),
+    ]);
+}
+
+#[test]
+fn a_date_format_that_can_read_nothing_is_refused() {
+    for format in ["%F %T %Z", "%b %d %T"] {
+        let text = manifest(&format!("steps: [{{date: {{field: a, from: ['{format}']}}}}]"));
+        let refusal = crate::check_steps(&manifest::Reader::default().parse(&text).unwrap()[0].spec).unwrap_err();
+        assert!(refusal.to_string().starts_with("spec.steps.0.date: no date can be read"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_pattern_that_reads_the_text_again_for_each_match_costs_only_its_record() {
+    let value = json!({"a": "x".repeat(50_000)}).to_string();
+    for step in ["{replace: {field: a, pattern: 'x*y|x', with: z}}", "{split: {field: a, pattern: 'x*y|x'}}"] {
+        assert!(run(step, &value).unwrap_err().contains("CPU time"));
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use weirgate_engine::{Record, RecordError, Setback, json};
 
 use super::convert::{Convert, text};
 use super::{Flow, Step, fault};
+use crate::cpu;
 use crate::draft::{Draft, push_checked};
 use crate::tree::{MOST_GROWTH, too_large};
 
@@ -32,13 +33,13 @@ impl Convert for Split {
         }
         let text = text(json)?;
         out.push(b'[');
-        let push = |item| {
+        let mut push = |item| {
             json::push_string(out, item);
             out.push(b',');
         };
         match (&self.separator, &self.pattern) {
             _ if text.is_empty() => {}
-            (_, Some(pattern)) => pattern.0.split(&text).for_each(push),
+            (_, Some(pattern)) => in_time(&text, pattern.0.split(&text)).try_for_each(|item| item.map(&mut push))?,
             (separator, None) => text.split(separator.as_deref().unwrap_or_default()).for_each(push),
         }
         out.pop_if(|last| *last == b',');
@@ -47,12 +48,28 @@ impl Convert for Split {
     }
 }
 
+/// One search takes time in step with the text, but each of many can read to its end, as with `x*y|x`.
+fn in_time<T>(text: &str, matches: impl Iterator<Item = T>) -> impl Iterator<Item = Result<T, RecordError>> {
+    const MATCHES_PER_LOOK: usize = 64;
+    let (allowed, mut since) = (cpu::allowed_for(text.len()), None);
+    (1_usize..).zip(matches).map(move |(count, found)| {
+        if count.is_multiple_of(MATCHES_PER_LOOK) {
+            let now = cpu::of_thread();
+            if now - *since.get_or_insert(now) > allowed {
+                return Err(fault("the pattern takes over a second of CPU time, and one more for each MiB"));
+            }
+        }
+        Ok(found)
+    })
+}
+
 impl Convert for Replace {
     fn convert(&mut self, json: &str, out: &mut Vec<u8>) -> Result<(), RecordError> {
         let text = text(json)?;
         let (mut replaced, mut done) = (String::new(), None);
         let references = self.with.matches('$').count();
-        for groups in self.pattern.0.captures_iter(&text) {
+        for groups in in_time(&text, self.pattern.0.captures_iter(&text)) {
+            let groups = groups?;
             let Some(found) = groups.get(0) else { continue };
             if replaced.len() + references * found.len() > text.len() + MOST_GROWTH {
                 return Err(too_large());
