@@ -1,6 +1,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+const PATTERN_SIGNS: [char; 2] = ['*', '['];
+
 /// The keys that lead to a field: `order.id`, or `labels."app.io/name"` for a key with a dot.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FieldPath(pub(super) Vec<String>);
@@ -33,6 +35,13 @@ impl FromStr for FieldPath {
             if key.is_empty() || keys.len() == Self::MAX_KEYS {
                 return Err(fault());
             }
+            // Taken for a name, it would match nothing, and a field that was to be masked would stay.
+            if !rest.starts_with('"') && key.contains(PATTERN_SIGNS) {
+                return Err(format!(
+                    "`{text}` is not a field path, which has no wildcards or positions; write items.price for each \
+                     item's price, use jq, or quote a key that holds * or ["
+                ));
+            }
             keys.push(key.to_owned());
             if after.is_empty() {
                 return Ok(Self(keys));
@@ -46,7 +55,7 @@ impl fmt::Display for FieldPath {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (position, key) in self.0.iter().enumerate() {
             let dot = if position == 0 { "" } else { "." };
-            let quote = if key.contains('.') { "\"" } else { "" };
+            let quote = if key.contains('.') || key.contains(PATTERN_SIGNS) { "\"" } else { "" };
             write!(formatter, "{dot}{quote}{key}{quote}")?;
         }
         Ok(())
@@ -61,7 +70,8 @@ mod tests {
     fn any_keys_survive_being_written_as_a_path() {
         let mut random = fastrand::Rng::with_seed(2);
         for _ in 0..2000 {
-            let mut key = || (0..random.usize(1..4)).map(|_| ['a', '.', 'é', ' '][random.usize(..4)]).collect();
+            let mut key =
+                || (0..random.usize(1..4)).map(|_| ['a', '.', 'é', ' ', '*', '['][random.usize(..6)]).collect();
             let path = FieldPath(vec![key(), key()]);
             assert_eq!(path.to_string().parse(), Ok(path));
         }
@@ -69,7 +79,7 @@ mod tests {
 
     #[test]
     fn a_broken_path_is_refused() {
-        for bad in ["", "a.", ".a", "a..b", "\"a", "\"a\"b", "a\"b\""] {
+        for bad in ["", "a.", ".a", "a..b", "\"a", "\"a\"b", "a\"b\"", "a[0]", "a[].b", "a.*"] {
             assert!(bad.parse::<FieldPath>().is_err(), "{bad}");
         }
     }
