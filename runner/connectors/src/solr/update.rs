@@ -50,8 +50,12 @@ impl<'a> Update<'a> {
         usual.into_iter().chain(others).map(|(collection, entries)| Self { collection, entries }).collect()
     }
 
-    /// The collection that a document would go to.
+    /// The collection that a document would go to, or why it could not be sent.
     pub fn collection_of(sink: &Solr, document: Document<'_>) -> Result<String, String> {
+        if let Some(source) = document.body {
+            let mut fields = Fields::new(sink.spec.unique_key.as_deref().unwrap_or("id"));
+            fields.write(document.id.unwrap_or_default(), source, &mut Vec::new())?;
+        }
         let mut name = document.route().unwrap_or_default().to_owned();
         if document.route().is_none() {
             template::render(&sink.spec.collection.0, document, &mut name)?;
@@ -81,7 +85,9 @@ impl<'a> Update<'a> {
         body.extend_from_slice(br#"{"add":["#);
         let (empty, mut deletes) = (body.len(), Vec::new());
         let mut serials = None;
-        for &Entry { place, document } in self.entries.iter().rev() {
+        let mut entries = self.entries.iter();
+        // Memory is read faster forwards.
+        while let Some(&Entry { place, document }) = if ids_repeat { entries.next_back() } else { entries.next() } {
             let made_up;
             let id = match document.id {
                 Some(id) => id,

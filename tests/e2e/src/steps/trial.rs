@@ -42,6 +42,13 @@ fn samples_may_be_lines_or_pretty_json_and_a_bad_one_fails_the_command() {
 }
 
 #[test]
+fn what_cannot_be_sent_to_solr_is_shown_as_bad() {
+    let sink = json!({"elasticsearch": null, "solr": {"url": "http://127.0.0.1:1", "collection": "shop"}});
+    let exit = try_out(&offline(json!({"sink": sink})), &[], "{}\n[1]\n{\"_childDocuments_\":1}\n");
+    exit.expect_failure("2 of 3 records are bad");
+}
+
+#[test]
 fn the_latest_records_are_tried_without_a_write_or_a_group() {
     let (topic, index) = (Topic::new(3), Search::opensearch().new_index());
     let connector = Connector::new(&topic, index.sink()).with(json!({"steps": [{"copy": {"$offset": "at"}}]}));
