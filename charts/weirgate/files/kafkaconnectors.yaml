@@ -812,6 +812,11 @@ spec:
                     - skip
                     - deadLetter
                     type: string
+                  connectHeaders:
+                    description: >-
+                      Also gives dead letters the `__connect.errors.*` headers that Kafka Connect's
+                      tools read.
+                    type: boolean
                   maxPercent:
                     default: 50
                     description: |-
@@ -5604,6 +5609,14 @@ spec:
                         required:
                         - name
                         type: object
+                      dates:
+                        description: |-
+                          How `avro`, `connectJson` and `jsonSchema` values give dates and times: as `iso8601` text,
+                          the default, or as the `numbers` that the record holds, like Kafka Connect.
+                        enum:
+                        - iso8601
+                        - numbers
+                        type: string
                       groupId:
                         description: |-
                           The consumer group, which holds the offsets. `<namespace>.<name>` unless set, and `<name>`

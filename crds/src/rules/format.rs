@@ -13,20 +13,28 @@ const SIDES: [(&str, Find); 2] = [
 pub(super) fn rules() -> Vec<Rule> {
     let takes_schema = |side| format!("self.source.kafka.{side}Format in ['avro', 'protobuf', 'jsonSchema']");
     let asks_registry = |side| format!("{} && !has(self.source.kafka.{side}Schema)", takes_schema(side));
-    let mut rules = vec![rule(
-        "schemaRegistry",
-        "avro, protobuf and jsonSchema need a registry unless keySchema or valueSchema gives the schema, and nothing else uses one; check keyFormat and valueFormat",
-        &format!(
-            "has(self.schemaRegistry) == (has(self.source.kafka) && ({} || {}))",
-            asks_registry("key"),
-            asks_registry("value")
+    let dates =
+        rule_beyond_cel("source.kafka.dates", "it is for avro, connectJson and jsonSchema; remove it", |spec| {
+            spec.source.kafka().is_none_or(|source| source.dates.is_none())
+                || matches!(spec.source.value_format(), Format::Avro | Format::ConnectJson | Format::JsonSchema)
+        });
+    let mut rules = vec![
+        dates,
+        rule(
+            "schemaRegistry",
+            "avro, protobuf and jsonSchema need a registry unless keySchema or valueSchema gives the schema, and nothing else uses one; check keyFormat and valueFormat",
+            &format!(
+                "has(self.schemaRegistry) == (has(self.source.kafka) && ({} || {}))",
+                asks_registry("key"),
+                asks_registry("value")
+            ),
+            |spec| {
+                let sides = spec.source.kafka().into_iter().flat_map(|source| SIDES.map(|(_, find)| find(source)));
+                let asks = sides.into_iter().any(|(format, given)| format.takes_schema() && given.is_none());
+                spec.schema_registry.is_some() == asks
+            },
         ),
-        |spec| {
-            let sides = spec.source.kafka().into_iter().flat_map(|source| SIDES.map(|(_, find)| find(source)));
-            let asks = sides.into_iter().any(|(format, given)| format.takes_schema() && given.is_none());
-            spec.schema_registry.is_some() == asks
-        },
-    )];
+    ];
     rules.push(rule_beyond_cel(
         "sink",
         "{key} is the key's raw text, which in this keyFormat holds its schema or the schema's id; use {field:...}, or set the key in a step",

@@ -56,6 +56,9 @@ pub struct OnRecordError {
     /// The dead-letter topic. It is made if it is missing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub topic: Option<TopicName>,
+    /// Also gives dead letters the `__connect.errors.*` headers that Kafka Connect's tools read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub connect_headers: bool,
     /// When more than this share of a run of 1,000 records were bad, the next bad one halts its
     /// partition, whatever `action` says. 100 turns the limit off.
     #[serde(default = "half")]
@@ -73,7 +76,13 @@ fn half() -> i32 {
 
 impl Default for OnRecordError {
     fn default() -> Self {
-        Self { action: ErrorAction::Halt, topic: None, max_percent: half(), records: Vec::new() }
+        Self {
+            action: ErrorAction::Halt,
+            topic: None,
+            connect_headers: false,
+            max_percent: half(),
+            records: Vec::new(),
+        }
     }
 }
 

@@ -58,3 +58,11 @@ impl GivenSchema {
         self.references.iter_mut().chain([&mut self.definition])
     }
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Dates {
+    #[default]
+    Iso8601,
+    Numbers,
+}

@@ -2,7 +2,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{ConnectPlugin, Custom, Format, GivenSchema, SourceOffset};
+use super::{ConnectPlugin, Custom, Dates, Format, GivenSchema, SourceOffset};
 use crate::syntax::{Parsed, TopicPattern};
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -89,6 +89,10 @@ pub struct KafkaSource {
     /// The values' schema, in place of the registry's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub value_schema: Option<GivenSchema>,
+    /// How `avro`, `connectJson` and `jsonSchema` values give dates and times: as `iso8601` text,
+    /// the default, or as the `numbers` that the record holds, like Kafka Connect.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dates: Option<Dates>,
     /// The format that `custom` stands for in `keyFormat` and `valueFormat`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub custom: Option<Custom>,

@@ -11,12 +11,16 @@ use crate::{Failure, extensions};
 /// Thousands of connectors fit.
 const MAX_FILE_BYTES: u64 = 16 * 1024 * 1024;
 
-/// Each connector with its file, or every problem in any of them.
-pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> {
-    let reader = manifest::Reader::default().with(Box::new(|spec| {
+pub fn reader() -> manifest::Reader {
+    manifest::Reader::default().with(Box::new(|spec| {
         extensions::check_settings(spec)?;
         check_steps(spec).map_err(|bad| (bad.field, bad.message))
-    }));
+    }))
+}
+
+/// Each connector with its file, or every problem in any of them.
+pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> {
+    let reader = reader();
     let mut connectors = Vec::new();
     let mut problems = Vec::new();
     for path in paths {
@@ -25,9 +29,6 @@ pub fn load(paths: &[PathBuf]) -> Result<Vec<(&Path, KafkaConnector)>, Failure> 
             Ok(Ok(found)) => connectors.extend(found.into_iter().map(|connector| (path.as_path(), connector))),
             Ok(Err(found)) => {
                 problems.extend(found.iter().map(|problem| format!("{name}:{}: {problem}", problem.line)))
-            }
-            Err(error) if error.kind() == io::ErrorKind::InvalidData => {
-                problems.push(format!("{name}: not UTF-8 text; save it as UTF-8"))
             }
             Err(error) => problems.push(format!("{name}: {error}")),
         }
@@ -52,10 +53,13 @@ pub fn the_one_connector(paths: &[PathBuf]) -> Result<(&Path, KafkaConnector), F
     })
 }
 
-fn read(path: &Path) -> io::Result<String> {
+pub fn read(path: &Path) -> io::Result<String> {
     let input: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
-    let text = io::read_to_string(input.take(MAX_FILE_BYTES + 1))?;
+    let text = io::read_to_string(input.take(MAX_FILE_BYTES + 1)).map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidData => io::Error::other("not UTF-8 text; save it as UTF-8"),
+        _ => error,
+    })?;
     if text.len() as u64 > MAX_FILE_BYTES {
         return Err(io::Error::other("larger than 16 MiB; split it"));
     }

@@ -5,6 +5,7 @@
 mod check;
 mod extensions;
 mod files;
+mod import;
 mod logs;
 mod metrics;
 mod parts;
@@ -61,6 +62,9 @@ enum Command {
         after_help = "Example:\n  echo '{\"level\":\"info\"}' | weirgate try examples/logs-to-elasticsearch.yaml"
     )]
     Try(trial::Arguments),
+    /// Prints the KafkaConnector for a config of Kafka Connect, Strimzi, Hazelcast, Lucille or Tika
+    #[command(after_help = "Example:\n  weirgate import worker.properties sink.properties > sink.yaml")]
+    Import(import::Arguments),
     #[command(name = weirgate_transform::JQ_WORKER_COMMAND, hide = true)]
     JqWorker { memory: usize },
     /// Builds the Java host for Kafka Connect plugins ahead of time, to be named in WEIRGATE_PLUGIN_HOST
@@ -101,6 +105,7 @@ pub fn main() -> ExitCode {
             Command::JqWorker { memory } => {
                 weirgate_transform::serve_jq(memory).map_err(|error| Failure::Other(error.to_string()))
             }
+            Command::Import(arguments) => import::import(arguments).await,
             Command::Check(arguments) => check::check(arguments).await,
             Command::InstallHost { folder } => weirgate_plugins::install(&folder)
                 .map_err(|error| Failure::Other(format!("cannot build the host: {error}"))),

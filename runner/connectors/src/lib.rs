@@ -1,6 +1,7 @@
 //! A module for each system that records come from or go to.
 
 mod aws;
+pub mod connect;
 pub mod credential;
 mod elasticsearch;
 mod file;

@@ -25,7 +25,7 @@ use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use weirgate_crds::KafkaConnectorSpec;
 use weirgate_crds::report::Stall;
-use weirgate_crds::spec::{Format, GivenSchema, KafkaSource};
+use weirgate_crds::spec::{Dates, Format, GivenSchema, KafkaSource};
 use weirgate_engine::{Body, Record, RecordError, Schemas, Setback, Stage};
 
 pub use custom::CUSTOM_FORMATS;
@@ -49,6 +49,7 @@ pub struct Encoded<'a> {
     pub bytes: &'a [u8],
     pub side: Side,
     pub record: Record<'a>,
+    pub dates: Dates,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,9 +85,10 @@ impl Formats {
         let value = if spec.runs_converters() { Format::Bytes } else { value };
         let of_keys = decoder(key, Side::Key, kafka, schemas.clone());
         let of_values = decoder(value, Side::Value, kafka, schemas);
+        let dates = kafka.and_then(|source| source.dates).unwrap_or_default();
         Self {
             keys: Keys { format: key, decoder: of_keys, json: Vec::new() },
-            values: Values { format: value, decoder: of_values, json: Vec::new() },
+            values: Values { format: value, dates, decoder: of_values, json: Vec::new() },
         }
     }
 
@@ -120,6 +122,7 @@ fn with_schema<P: plan::Plan>(side: Side, given: Option<&GivenSchema>, schemas: 
 
 pub struct Values {
     format: Format,
+    dates: Dates,
     decoder: Box<dyn Decoder>,
     json: Vec<u8>,
 }
@@ -144,7 +147,7 @@ impl Values {
         if self.format == Format::Json {
             return Ok(Some(plain::read_json(bytes, Side::Value, path, &mut self.json)?));
         }
-        self.decoder.decode(Encoded { bytes, side: Side::Value, record }, &mut self.json)?;
+        self.decoder.decode(Encoded { bytes, side: Side::Value, record, dates: self.dates }, &mut self.json)?;
         if self.json == b"null" {
             return Ok(None);
         }
@@ -178,7 +181,7 @@ impl Keys {
     pub fn decode(&mut self, record: Record<'_>) -> Result<Option<&str>, Setback> {
         let Some(bytes) = record.key() else { return Ok(None) };
         self.json.clear();
-        self.decoder.decode(Encoded { bytes, side: Side::Key, record }, &mut self.json)?;
+        self.decoder.decode(Encoded { bytes, side: Side::Key, record, dates: Dates::Iso8601 }, &mut self.json)?;
         Ok(Some(plain::text(&self.json, Side::Key)?))
     }
 

@@ -20,6 +20,7 @@ mod elasticsearch;
 mod files;
 mod formats;
 mod http_sink;
+mod import;
 mod kafka_sink;
 mod log_shapes;
 mod manual;

@@ -77,6 +77,7 @@ pub fn lint() -> Result<()> {
     words("java -cp")
         .arg(checkstyle.join("*"))
         .args(["com.puppycrawl.tools.checkstyle.Main", "-c", "tests/xtask/config/checkstyle.xml", HOST, TEST_PLUGIN])
+        .arg("tests/e2e/import")
         .current_dir(folders::workspace())
         .read()
         .map(drop)

@@ -9,7 +9,7 @@ use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::types::RDKafkaErrorCode as Code;
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_engine::{BoxFuture, DeadLetters, Letter, letter_header};
+use weirgate_engine::{BoxFuture, DeadLetters, Letter, Stage, letter_header};
 
 use super::client::{Connection, Context, TIMEOUT, close_in_background};
 use super::lock;
@@ -24,6 +24,8 @@ pub struct KafkaDeadLetters {
     connection: Connection,
     topic: String,
     connector: String,
+    /// The connector's name, if letters get Kafka Connect's headers too.
+    name_for_connect: Option<String>,
     producer: Arc<Producer>,
     /// Since the last failure.
     topic_is_ensured: AtomicBool,
@@ -52,6 +54,7 @@ impl KafkaDeadLetters {
             topic: connector.spec.on_record_error.topic.clone()?.0,
             connection: connection.clone(),
             connector: metadata.namespace.iter().chain(&metadata.name).cloned().collect::<Vec<_>>().join("/"),
+            name_for_connect: metadata.name.clone().filter(|_| connector.spec.on_record_error.connect_headers),
             producer: transactions
                 .unwrap_or_else(|| Arc::new(Producer::new(connection.clone(), Settings::default(), None))),
             topic_is_ensured: AtomicBool::new(false),
@@ -129,6 +132,23 @@ impl KafkaDeadLetters {
         let at = record.coordinates();
         let detail = error.detail.as_ref().filter(|_| whole.is_some());
         let reason = detail.map_or(Cow::from(&error.summary), |detail| format!("{}: {detail}", error.summary).into());
+        let for_connect = self.name_for_connect.iter().flat_map(|name| {
+            let stage = match error.stage {
+                Stage::Format => "VALUE_CONVERTER",
+                Stage::Step => "TRANSFORMATION",
+                Stage::Id | Stage::Sink => "TASK_PUT",
+            };
+            [
+                ("__connect.errors.topic", at.topic.to_owned()),
+                ("__connect.errors.partition", at.partition.to_string()),
+                ("__connect.errors.offset", at.offset.to_string()),
+                ("__connect.errors.connector.name", name.clone()),
+                ("__connect.errors.task.id", "0".to_owned()),
+                ("__connect.errors.stage", stage.to_owned()),
+                ("__connect.errors.exception.message", reason.to_string()),
+            ]
+        });
+        let for_connect: Vec<_> = for_connect.map(|(name, value)| (name, Cow::from(value))).collect();
         let added: [(_, Cow<'_, str>); 7] = [
             (letter_header::TOPIC, at.topic.into()),
             (letter_header::PARTITION, at.partition.to_string().into()),
@@ -140,6 +160,7 @@ impl KafkaDeadLetters {
         ];
         let added = added
             .iter()
+            .chain(&for_connect)
             .map(|(name, value)| (*name, &**value))
             .chain(whole.is_none().then_some((letter_header::TRUNCATED, "true")));
         let added = added.map(|(name, value)| (name.as_bytes(), Some(value.as_bytes())));

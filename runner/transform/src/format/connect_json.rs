@@ -43,7 +43,7 @@ impl Decoder for ConnectJson {
                 self.known.insert(schema.to_owned(), compiled, schema.len())
             }
         };
-        let written = shapes.write(*root, payload, &mut Writer::new(out, input.bytes.len()));
+        let written = shapes.write(*root, payload, &mut Writer::new(out, input.bytes.len(), input.dates));
         Ok(written.map_err(|fault| input.side.error(format_args!("cannot be read with its schema: {fault}")))?)
     }
 }

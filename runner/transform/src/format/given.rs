@@ -60,6 +60,6 @@ impl<P: Plan> Decoder for Given<P> {
             Framing::None => Frame { data: input.bytes, indexes: Indexes::Unframed },
             Framing::Confluent => Frame::read(input)?.1,
         };
-        Ok(plan::decode(plan, &self.place, frame, input.side, json)?)
+        Ok(plan::decode(plan, &self.place, frame, input, json)?)
     }
 }

@@ -1,6 +1,7 @@
 //! Dates and times that travel as integers, under Avro's, Kafka Connect's and Debezium's names.
 
 use serde_json::Value;
+use weirgate_crds::spec::Dates;
 
 use super::wire::Fault;
 use super::writer::{Unit, Writer};
@@ -49,6 +50,7 @@ impl Temporal {
 
     pub fn write(self, number: i64, out: &mut Writer<'_>) -> Result<(), Fault> {
         match self {
+            _ if out.dates == Dates::Numbers => out.integer(number),
             Self::Date => out.date(number.try_into().map_err(|_| "a date in it has over 32 bits")?),
             Self::Time(unit) => out.time(number, unit),
             Self::Timestamp(unit) => out.timestamp(unit.split(number), true),

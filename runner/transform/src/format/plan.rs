@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use weirgate_engine::{RecordError, Schema};
 
-use super::Side;
+use super::Encoded;
 use super::frame::Frame;
 use super::wire::Fault;
 use super::writer::Writer;
@@ -49,11 +49,11 @@ pub fn decode(
     plan: &impl Plan,
     schema: impl Display,
     frame: Frame<'_>,
-    side: Side,
+    input: Encoded<'_>,
     json: &mut Vec<u8>,
 ) -> Result<(), RecordError> {
-    let written = plan.write(frame, &mut Writer::new(json, frame.data.len()));
-    written.map_err(|fault| side.error(format_args!("cannot be read with {schema}: {fault}")))
+    let written = plan.write(frame, &mut Writer::new(json, frame.data.len(), input.dates));
+    written.map_err(|fault| input.side.error(format_args!("cannot be read with {schema}: {fault}")))
 }
 
 pub fn full_name(scope: &str, name: &str) -> Result<String, String> {

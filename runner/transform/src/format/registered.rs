@@ -92,7 +92,7 @@ impl<P: Plan> Decoder for Registered<P> {
         };
         let fault = match verdict {
             Verdict::Usable(plan) => {
-                return Ok(plan::decode(plan, format_args!("schema {id}"), frame, input.side, json)?);
+                return Ok(plan::decode(plan, format_args!("schema {id}"), frame, input, json)?);
             }
             Verdict::Unusable(cause) => format!("names schema {id}, which cannot be used: {cause}"),
             Verdict::Unknown { .. } => {

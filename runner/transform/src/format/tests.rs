@@ -56,7 +56,10 @@ impl Reader {
         builder.push(0, 0, None, Some(bytes), header.into_iter());
         let batch = builder.finish(Claim { id: ClaimId(1), topic: "t".into(), partition: 0, redrive: false }, 1);
         let mut json = Vec::new();
-        match self.0.decode(Encoded { bytes, side: Side::Value, record: batch.record(0) }, &mut json) {
+        match self
+            .0
+            .decode(Encoded { bytes, side: Side::Value, record: batch.record(0), dates: Default::default() }, &mut json)
+        {
             Ok(()) => {
                 let json = String::from_utf8(json).unwrap();
                 assert!(weirgate_engine::json::validate(json.as_bytes()).is_ok() && !json.contains('\n'), "{json}");

@@ -5,6 +5,7 @@ mod time;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use weirgate_crds::spec::Dates;
 use weirgate_engine::json;
 
 use super::wire::Fault;
@@ -16,6 +17,7 @@ pub struct Writer<'a> {
     out: &'a mut Vec<u8>,
     limit: usize,
     depth: usize,
+    pub dates: Dates,
 }
 
 /// A field's name as it stands before its value.
@@ -31,9 +33,9 @@ pub fn quoted(text: &str) -> Box<[u8]> {
 
 impl<'a> Writer<'a> {
     /// Names and nulls take no room on the wire, so `input` bytes may rightly grow many times over.
-    pub fn new(out: &'a mut Vec<u8>, input: usize) -> Self {
+    pub fn new(out: &'a mut Vec<u8>, input: usize, dates: Dates) -> Self {
         let room = ((256 << 10) + input.saturating_mul(64)).min((8 << 20) + input.saturating_mul(4));
-        Self { limit: out.len() + room, out, depth: 0 }
+        Self { limit: out.len() + room, out, depth: 0, dates }
     }
 
     #[inline]
@@ -109,6 +111,6 @@ impl<'a> Writer<'a> {
 #[cfg(test)]
 fn written(write: impl FnOnce(&mut Writer<'_>)) -> String {
     let mut out = Vec::new();
-    write(&mut Writer::new(&mut out, 0));
+    write(&mut Writer::new(&mut out, 0, Dates::Iso8601));
     String::from_utf8(out).unwrap()
 }
