@@ -29,6 +29,11 @@ pub enum SchemaId {
     Guid(Uuid),
 }
 
+impl SchemaId {
+    pub const KEY_HEADER: &str = "__key_schema_id";
+    pub const VALUE_HEADER: &str = "__value_schema_id";
+}
+
 impl fmt::Display for SchemaId {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -9,7 +9,7 @@ use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{self, SELF_FEEDING, State};
 use weirgate_crds::syntax::{Template, topic_name_fault};
-use weirgate_engine::{Attempt, BoxFuture, Document, Outcome, RecordError, Request, Sink, Stage, template};
+use weirgate_engine::{Attempt, BoxFuture, Document, Outcome, RecordError, Request, SchemaId, Sink, Stage, template};
 
 use super::client::Connection;
 use super::producer::{Fate, Parcel, Producer, Settings, Topic, Upstream};
@@ -23,6 +23,8 @@ pub struct KafkaSink {
     linger: Duration,
     /// Whether a record's partition is one of Kafka's, whose order is to be kept.
     has_partitions: bool,
+    /// A value that has become JSON no longer has the schema that its header names.
+    stale_header: Option<&'static [u8]>,
 }
 
 /// The topics of one request.
@@ -65,6 +67,7 @@ impl KafkaSink {
             foreseen,
             linger: Duration::from_millis(sink.number("linger.ms").unwrap_or(5)),
             has_partitions: source.is_some(),
+            stale_header: spec.source.value_format().takes_schema().then_some(SchemaId::VALUE_HEADER.as_bytes()),
         })
     }
 
@@ -122,12 +125,13 @@ impl KafkaSink {
                 partition.get_or_insert(document.record.coordinates().partition % topic.partitions);
             }
         }
+        let stale_header = self.stale_header;
         Ok(Outgoing {
             partition,
             key,
             value: document.body,
             timestamp: document.timestamp(),
-            headers: document.headers(),
+            headers: document.headers().filter(move |(name, _)| Some(*name) != stale_header),
         })
     }
 }

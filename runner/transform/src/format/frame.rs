@@ -24,8 +24,8 @@ impl<'a> Frame<'a> {
     #[inline]
     pub fn read(input: Encoded<'a>) -> Result<(SchemaId, Self), RecordError> {
         let name = match input.side {
-            Side::Key => "__key_schema_id",
-            Side::Value => "__value_schema_id",
+            Side::Key => SchemaId::KEY_HEADER,
+            Side::Value => SchemaId::VALUE_HEADER,
         };
         match input.record.headers().filter(|header| header.0 == name.as_bytes()).last().and_then(|header| header.1) {
             Some(header) => {

@@ -102,12 +102,14 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
             json!({"cluster": {"bootstrapServers": "b", "sasl": {"mechanism": "AWS_MSK_IAM", "aws": {"region": "eu-west-1"}}}}),
             json!({}),
         ),
+        to_kafka(json!({"cluster": {"bootstrapServers": "b", "properties": {"acks": 0}}}), json!({})),
+        to_kafka(json!({"cluster": {"bootstrapServers": "b", "sasl": {"mechanism": "PLAIN"}}}), json!({})),
         json!({"until": {"caughtUp": false}}),
         json!({"until": {"maxRecords": 5}, "replicas": 2}),
     ];
     let namespace = Namespace::new();
     let mut unmet: BTreeSet<_> =
-        rules::all().into_iter().filter(|rule| rule.cel.is_some()).map(|rule| rule.message).collect();
+        rules::all().into_iter().filter(|rule| rule.cel.is_some()).map(|rule| (rule.field, rule.message)).collect();
     for patch in bad {
         let manifest = smallest().with(patch.clone()).manifest();
         manifest::parse(&manifest.to_string()).expect_err(&patch.to_string());
@@ -115,11 +117,12 @@ fn each_cel_rule_refuses_what_its_rust_twin_refuses() {
         let refusal = attempt(&mut fed(namespace.command("create --dry-run=server -f -"), &manifest))
             .expect_err(&patch.to_string());
         for rule in rules::all().iter().filter(|rule| rule.cel.is_some()) {
-            let is_broken = broken.iter().any(|it| it.message == rule.message);
-            assert_eq!(refusal.contains(&rule.message), is_broken, "{patch}: {refusal}");
-            if is_broken {
+            // Rules for two clusters or servers share their messages.
+            let twins = || broken.iter().filter(|it| it.message == rule.message);
+            assert_eq!(refusal.contains(&rule.message), twins().count() > 0, "{patch}: {refusal}");
+            if twins().any(|it| it.field == rule.field) {
                 assert_holds(&refusal, &format!("spec.{}: ", rule.field));
-                unmet.remove(&rule.message);
+                unmet.remove(&(rule.field.clone(), rule.message.clone()));
             }
         }
     }
