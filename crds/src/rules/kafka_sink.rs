@@ -31,6 +31,16 @@ pub(super) fn rules() -> Vec<Rule> {
                 })
             },
         ),
+        rule_beyond_cel(
+            "onRecordError.topic",
+            "dead letters would be mixed with the output; name another topic than the sink's",
+            |spec| {
+                if_sink(spec, |sink| {
+                    let dead = spec.on_record_error.topic.as_ref().filter(|_| is_one_cluster(spec, sink));
+                    dead.is_none_or(|dead| sink.topic_template().as_fixed() != Some(&dead.0))
+                })
+            },
+        ),
         rule_beyond_cel("sink.kafka.topic", SELF_FEEDING, |spec| {
             if_sink(spec, |sink| {
                 !is_one_cluster(spec, sink) || !spec.source.kafka().is_some_and(|source| feeds(sink, source))
@@ -72,13 +82,14 @@ pub(super) fn rules() -> Vec<Rule> {
         ),
         property_rule(
             PROPERTIES,
-            "linger.ms (at most 60000), batch.size (at least 1), delivery.timeout.ms and transaction.timeout.ms are whole numbers",
+            "these are whole numbers: linger.ms up to 60000, batch.size and message.max.bytes from 1, delivery.timeout.ms and transaction.timeout.ms from 1000",
             |sink| {
                 let limits = [
                     ("linger.ms", 0..=60_000),
                     ("batch.size", 1..=1 << 30),
-                    ("delivery.timeout.ms", 0..=1 << 31),
-                    ("transaction.timeout.ms", 0..=1 << 31),
+                    ("message.max.bytes", 1..=1 << 31),
+                    ("delivery.timeout.ms", 1000..=1 << 31),
+                    ("transaction.timeout.ms", 1000..=1 << 31),
                 ];
                 limits.iter().all(|(name, range)| {
                     sink.property(name).is_none() || sink.number(name).is_some_and(|number| range.contains(&number))

@@ -42,8 +42,7 @@ pub const JAVA_PRODUCER_PROPERTIES: &[(&str, &str)] = &[
     ("value.serializer", "a runner loads no Java class; values are written as bytes, and documents as JSON"),
 ];
 
-pub const SELF_FEEDING: &str =
-    "the connector would read what it writes; write to a topic that the source does not read";
+pub const SELF_FEEDING: &str = "the connector would read what it writes; set sink.kafka.topic, and any route, to a topic that the source does not read";
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

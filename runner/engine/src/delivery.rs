@@ -409,7 +409,9 @@ impl Delivery {
             let Drain { claims, give_up_at, .. } = &self.drains[position];
             let is_done = |claim: &ClaimId| self.ledger.is_settled(*claim) && self.ledger.is_committed(*claim);
             let is_done = claims.iter().all(is_done);
-            if is_done || now >= *give_up_at + Self::LAST_COMMIT {
+            // The runner may end with the release, and a transaction left open would hold up readers.
+            let is_aborting = self.transaction.as_ref().is_some_and(Transaction::is_aborting);
+            if (is_done && !is_aborting) || now >= *give_up_at + Self::LAST_COMMIT {
                 if !is_done {
                     tracing::warn!(
                         "the last commit has failed; what was written since the one before will be sent again"

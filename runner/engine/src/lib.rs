@@ -33,7 +33,7 @@ pub use futures::future::BoxFuture;
 pub use intake::{Intake, Overtaking, Watch};
 pub use monitor::{Monitor, Part, Worker};
 pub use reader::{Ending, Reader, SourceOptions};
-pub use record::{Batch, BatchBuilder, Header, Origin, Record, Remark, letter_header};
+pub use record::{Batch, BatchBuilder, Header, Origin, OwnedOrigin, Record, Remark, letter_header};
 pub use schemas::{Schema, SchemaAnswer, SchemaId, Schemas};
 pub use sink::{Attempt, DeadLetters, Letter, Outcome, Request, Sink};
 pub use source::{Claim, ClaimId, Commit, Event, Progress, Source};

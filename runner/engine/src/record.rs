@@ -138,6 +138,15 @@ pub struct Origin<'a> {
     pub timestamp: i64,
 }
 
+/// An [`Origin`] to keep: a topic, partition, offset and timestamp.
+pub type OwnedOrigin = (String, i32, i64, i64);
+
+impl Origin<'_> {
+    pub fn owned(self) -> OwnedOrigin {
+        (self.topic.to_owned(), self.partition, self.offset, self.timestamp)
+    }
+}
+
 impl std::fmt::Display for Origin<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(formatter, "topic {} partition {} offset {}", self.topic, self.partition, self.offset)

@@ -17,7 +17,7 @@ use rdkafka::{ClientConfig, ClientContext, TopicPartitionList};
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{KafkaCluster, Mechanism, property_text};
 
-use super::sys::Fault;
+use super::sys::{Fault, Inbox};
 use super::tokens::{Native, Supply, Tokens};
 use super::{PartitionKey, lock};
 use crate::credential::{read, read_optional};
@@ -189,6 +189,9 @@ impl Connection {
             Reason::KafkaTlsFailed => "check kafka.tls, and that the port is one for TLS",
             Reason::KafkaAuthenticationFailed => "check kafka.sasl",
             Reason::KafkaAccessDenied => "grant this user the access in Kafka's ACLs",
+            _ if fault.code == Code::InvalidTopic => {
+                "a name may not differ from another topic's only in dots and underscores"
+            }
             Reason::TopicMissing => "create the topic, or correct its name",
             _ if fault.code == Code::InvalidTransactionTimeout => {
                 "keep transaction.timeout.ms within the brokers' transaction.max.timeout.ms"
@@ -227,7 +230,8 @@ fn reason_for(fault: &Fault) -> Reason {
         | Code::GroupAuthorizationFailed
         | Code::ClusterAuthorizationFailed
         | Code::TransactionalIdAuthorizationFailed => Reason::KafkaAccessDenied,
-        Code::UnknownTopicOrPartition | Code::UnknownTopic => Reason::TopicMissing,
+        Code::UnknownTopicOrPartition | Code::UnknownTopic | Code::InvalidTopic => Reason::TopicMissing,
+        Code::InvalidTransactionTimeout => Reason::KafkaSettingInvalid,
         // Under TLS 1.3 a refused client certificate shows only after the handshake.
         _ if fault.text.contains("SSL alert") || fault.text.contains("SSL handshake") => Reason::KafkaTlsFailed,
         _ => Reason::KafkaUnreachable,
@@ -280,6 +284,23 @@ impl Native for AdminClient<Context> {
 impl Client {
     pub fn native(&self) -> &NativeClient {
         self.inner.native_client()
+    }
+
+    /// Closes it on a thread of its own, once all other holders have let go.
+    pub fn close(self: Arc<Self>) {
+        const PAUSE: Duration = Duration::from_millis(5);
+        std::thread::spawn(move || {
+            while Arc::strong_count(&self) > 1 {
+                std::thread::sleep(PAUSE);
+            }
+            if self.close_queue().is_ok() {
+                while !self.closed() {
+                    self.poll(PAUSE);
+                }
+            }
+            // A record left in the queue holds on to its broker, whose thread the close would wait for without end.
+            Inbox::of(self.native()).into_iter().for_each(|inbox| while inbox.poll(PAUSE).is_some() {});
+        });
     }
 
     /// Hands waiting errors and rebalances to the context. Only for a client that is not fetching.

@@ -10,7 +10,7 @@ use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{KafkaSource, StartFrom, TopicName};
 
 use super::checkpoint::{Checkpoint, Committed};
-use super::client::{Client, Connection, TIMEOUT, close_in_background};
+use super::client::{Client, Connection, TIMEOUT};
 use super::sys::{self, Fault, TopicFacts};
 use super::{PartitionKey, lock};
 
@@ -71,23 +71,19 @@ impl Cluster {
             ("fetch.queue.backoff.ms", "5"),
             ("queued.min.messages", "1"),
         ])?);
-        client.replace(opened.clone()).into_iter().for_each(close_in_background);
+        client.replace(opened.clone()).into_iter().for_each(Client::close);
         Ok(opened)
     }
 
     fn ask<T>(&self, doing: &str, question: impl FnOnce(&Client) -> Result<T, Fault>) -> Result<T, Stall> {
         let client = self.client()?;
         let answer = question(&client).inspect(|_| client.context().forget_fault());
-        let answer = answer.map_err(|fault| {
+        answer.map_err(|fault| {
             client.serve_events();
             // A client can go on asking a coordinator that has moved, or hold a request that never ends.
-            lock(&self.client).take_if(|kept| Arc::ptr_eq(kept, &client));
+            lock(&self.client).take_if(|kept| Arc::ptr_eq(kept, &client)).into_iter().for_each(Client::close);
             self.connection.explain(doing, fault, client.context())
-        });
-        if answer.is_err() {
-            close_in_background(client);
-        }
-        answer
+        })
     }
 
     pub fn id(&self) -> Option<String> {

@@ -9,7 +9,7 @@ use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::types::RDKafkaErrorCode as Code;
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_engine::{BoxFuture, DeadLetters, Letter, Stage, letter_header};
+use weirgate_engine::{BoxFuture, DeadLetters, Letter, OwnedOrigin, Stage, letter_header};
 
 use super::client::{Connection, Context, TIMEOUT, close_in_background};
 use super::lock;
@@ -31,15 +31,7 @@ pub struct KafkaDeadLetters {
     topic_is_ensured: AtomicBool,
     /// The records that the topic has refused for their size. Their letters hold only coordinates.
     /// They are remembered because a refusal aborts a transaction, and the record then comes again.
-    too_large: Mutex<HashSet<Place>>,
-}
-
-/// A topic, partition, offset and timestamp.
-type Place = (String, i32, i64, i64);
-
-fn place(letter: &Letter) -> Place {
-    let at = letter.record().coordinates();
-    (at.topic.to_owned(), at.partition, at.offset, at.timestamp)
+    too_large: Mutex<HashSet<OwnedOrigin>>,
 }
 
 impl KafkaDeadLetters {
@@ -98,7 +90,7 @@ impl KafkaDeadLetters {
     /// Returns the letters that turned out too large to go whole.
     async fn post<'a>(&self, letters: Vec<&'a Letter>) -> Result<Vec<&'a Letter>, Stall> {
         let fill = |parcel: &mut Parcel<'_>| letters.iter().for_each(|letter| self.pack(letter, parcel));
-        let fates = self.producer.send(std::slice::from_ref(&self.topic), letters.len(), fill).await?;
+        let fates = self.producer.send(std::slice::from_ref(&self.topic), letters.len(), |_| false, fill).await?;
         let mut too_large = lock(&self.too_large);
         if too_large.len() > MOST_REMEMBERED {
             too_large.clear();
@@ -107,8 +99,9 @@ impl KafkaDeadLetters {
         for (letter, fate) in letters.into_iter().zip(fates) {
             match fate {
                 Fate::Written => {}
+
                 Fate::Refused(Code::MessageSizeTooLarge | Code::MessageBatchTooLarge)
-                    if too_large.insert(place(letter)) =>
+                    if too_large.insert(letter.record().coordinates().owned()) =>
                 {
                     again.push(letter)
                 }
@@ -128,7 +121,7 @@ impl KafkaDeadLetters {
     fn pack(&self, letter: &Letter, parcel: &mut Parcel<'_>) {
         let (record, error) = (letter.record(), &letter.error);
         // The source topic still has a record that is too large for this one.
-        let whole = (!lock(&self.too_large).contains(&place(letter))).then_some(record);
+        let whole = (!lock(&self.too_large).contains(&letter.record().coordinates().owned())).then_some(record);
         let at = record.coordinates();
         let detail = error.detail.as_ref().filter(|_| whole.is_some());
         let reason = detail.map_or(Cow::from(&error.summary), |detail| format!("{}: {detail}", error.summary).into());

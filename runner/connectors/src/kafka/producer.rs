@@ -5,26 +5,28 @@
 //! transaction only an abort brings a new client, so that no commit can pass over what the old one wrote.
 
 mod link;
+mod parcel;
 mod receipts;
 mod settings;
 mod topics;
 
-use rdkafka::TopicPartitionList;
-use rdkafka::consumer::ConsumerGroupMetadata;
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use rdkafka::TopicPartitionList;
+use rdkafka::consumer::ConsumerGroupMetadata;
 use rdkafka::types::RDKafkaErrorCode as Code;
+use tokio::task::JoinHandle;
 use weirgate_crds::report::{Reason, Stall};
-use weirgate_engine::Header;
 
 use super::client::Connection;
 use super::lock;
-use super::sys::{Fault, Outgoing, TopicHandle};
+use super::sys::{Fault, TopicHandle};
 use super::tokens::Native;
-use link::{Batching, Link};
+use link::Link;
+pub(super) use parcel::{Fate, Parcel};
 use receipts::{Miss, Misses};
 pub(super) use settings::Settings;
 pub(super) use topics::{Topic, Upstream, describe};
@@ -34,62 +36,34 @@ const REREAD_CREDENTIALS_AFTER: Duration = Duration::from_secs(2);
 const MOST_TOPICS: usize = 10_000;
 /// What a batch takes besides its records, and what compression can add to them.
 const BATCH_FRAMING: usize = 128;
-/// Outside a transaction, the search for an invalid record ends after this many.
-const MOST_SINGLY: usize = 20_000;
+const KEEP_TOPIC_FOR: Duration = Duration::from_secs(60);
+/// No record is blamed on what a topic was like longer ago.
+const TRUST_TOPIC_FOR: Duration = Duration::from_secs(1);
 
 pub struct Producer {
     connection: Connection,
     settings: Settings,
     upstream: Option<Upstream>,
     /// Held while a send looks up topics and queues records. It is fair, which keeps sends in order.
-    turn: tokio::sync::Mutex<Topics>,
+    turn: tokio::sync::Mutex<Turn>,
+    waiting_for_turn: AtomicUsize,
     link: Mutex<Option<Arc<Link>>>,
     failure: Mutex<Option<Stall>>,
     sends: AtomicUsize,
-    /// For the next client. Its size falls to what the strictest topic takes.
-    batching: Mutex<Batching>,
+    /// Falls to what the strictest topic takes.
+    batch_bytes: AtomicUsize,
+    /// The client knows too many topics.
+    is_worn: AtomicBool,
+    has_had_timestamp_refused: AtomicBool,
 }
 
 type Topics = HashMap<String, Result<Topic, Arc<Stall>>>;
 
-#[derive(Clone)]
-pub(super) enum Fate {
-    Written,
-    /// The record is at fault.
-    Refused(Code),
-    Again(Arc<Stall>),
-}
-
-/// Takes the records of one send.
-pub(super) struct Parcel<'a> {
-    topics: Vec<Result<(Topic, TopicHandle<'a>), Arc<Stall>>>,
-    first_ticket: usize,
-    fates: Vec<Fate>,
-    queued: usize,
-    /// Nothing more is queued after this.
-    fault: Option<(usize, Fault)>,
-}
-
-impl Parcel<'_> {
-    /// What is known of the send's topic at this position. `None` if it cannot be written to.
-    pub fn topic(&self, topic: usize) -> Option<Topic> {
-        self.topics[topic].as_ref().ok().map(|(topic, _)| *topic)
-    }
-
-    pub fn push<'a>(&mut self, topic: usize, record: Outgoing<'_, impl Iterator<Item = Header<'a>>>) {
-        let position = self.fates.len();
-        let mut fate = Fate::Written;
-        match &self.topics[topic] {
-            Err(stall) => fate = Fate::Again(stall.clone()),
-            Ok(_) if self.fault.is_some() => {}
-            Ok((_, handle)) => match handle.produce(record, self.first_ticket + position) {
-                Ok(()) => self.queued += 1,
-                Err(fault) if fault.code == Code::MessageSizeTooLarge => fate = Fate::Refused(fault.code),
-                Err(fault) => self.fault = Some((position, fault)),
-            },
-        }
-        self.fates.push(fate);
-    }
+#[derive(Default)]
+struct Turn {
+    topics: Topics,
+    /// Of what was queued last.
+    flush: Option<JoinHandle<()>>,
 }
 
 struct Sending<'a>(&'a AtomicUsize);
@@ -104,7 +78,10 @@ impl Producer {
     /// Makes no connection yet.
     pub(super) fn new(connection: Connection, settings: Settings, upstream: Option<Upstream>) -> Self {
         Self {
-            batching: Mutex::new(Batching { bytes: settings.batch_bytes(), singly: false }),
+            batch_bytes: settings.batch_bytes().into(),
+            is_worn: AtomicBool::new(false),
+            has_had_timestamp_refused: AtomicBool::new(false),
+            waiting_for_turn: AtomicUsize::new(0),
             connection,
             settings,
             upstream,
@@ -146,19 +123,33 @@ impl Producer {
     }
 
     /// Sends at most `most` records, which `fill` gives, each to one of `topics`. Returns their fates.
+    /// `would_blame` says whether `fill` would leave out a record because of these topics.
     pub(super) async fn send(
         self: &Arc<Self>,
         topics: &[String],
         most: usize,
+        would_blame: impl FnOnce(&[Option<Topic>]) -> bool,
         fill: impl FnOnce(&mut Parcel<'_>),
     ) -> Result<Vec<Fate>, Stall> {
         let is_alone = self.sends.fetch_add(1, Ordering::Relaxed) == 0;
         let _sending = Sending(&self.sends);
-        let mut known = self.turn.lock().await;
-        if is_alone {
-            self.start_afresh(&mut known);
+        self.waiting_for_turn.fetch_add(1, Ordering::Relaxed);
+        let mut turn = self.turn.lock().await;
+        self.waiting_for_turn.fetch_sub(1, Ordering::Relaxed);
+        // librdkafka sends a partition nothing while it awaits an answer, and spins if more is queued.
+        // So sends go in rounds: those that have waited are queued together, and then flushed.
+        if let Some(flush) = turn.flush.take() {
+            let _ = flush.await;
         }
-        let link = self.prepare(topics, &mut known).await.inspect_err(|stall| self.fail(stall))?;
+        let known = &mut turn.topics;
+        if is_alone {
+            self.start_afresh(known);
+        }
+        let mut link = self.prepare(topics, known, KEEP_TOPIC_FOR).await.inspect_err(|stall| self.fail(stall))?;
+        let has_suspects = would_blame(&topics.iter().map(|name| known[name].clone().ok()).collect::<Vec<_>>());
+        if has_suspects {
+            link = self.prepare(topics, known, TRUST_TOPIC_FOR).await.inspect_err(|stall| self.fail(stall))?;
+        }
         let (first_ticket, mut receipt) = lock(&link.receipts).open(most);
         let (mut fates, fault) = {
             let handle = |name: &String| {
@@ -166,17 +157,24 @@ impl Producer {
                 Ok((known[name].clone()?, TopicHandle::of(link.client.native_client(), name).map_err(unusable)?))
             };
             let topics = topics.iter().map(handle).collect();
-            let mut parcel = Parcel { topics, first_ticket, fates: Vec::with_capacity(most), queued: 0, fault: None };
+            let mut parcel =
+                Parcel { topics, has_suspects, first_ticket, fates: Vec::with_capacity(most), queued: 0, fault: None };
             fill(&mut parcel);
             lock(&link.receipts).cancel(most - parcel.queued);
             (parcel.fates, parcel.fault)
         };
         if let Some((position, fault)) = fault {
-            let stall = self.explain(&link, fault);
+            let stall = if link.is_spoiled() { behind() } else { self.explain(&link, fault) };
             self.fail(&stall);
             fates[position..].fill(Fate::Again(stall.into()));
         }
-        drop(known);
+        if link.is_spoiled() {
+            link.purge();
+        }
+        if self.waiting_for_turn.load(Ordering::Relaxed) == 0 {
+            turn.flush = Some(link.flush());
+        }
+        drop(turn);
         let misses = loop {
             match tokio::time::timeout(REREAD_CREDENTIALS_AFTER, &mut receipt).await {
                 Ok(misses) => break misses.map_err(|_| self.explain(&link, Code::Fail.into()))?,
@@ -188,8 +186,14 @@ impl Producer {
         Ok(fates)
     }
 
+    /// Until then, our clock is no evidence against a record.
+    pub(super) fn has_had_timestamp_refused(&self) -> bool {
+        self.has_had_timestamp_refused.load(Ordering::Relaxed)
+    }
+
     /// Fails the records that are not yet acknowledged, so that those not yet sent never are.
     pub(super) fn recall(&self) {
+        self.fail(&behind());
         lock(&self.link).iter().for_each(|link| link.purge());
     }
 
@@ -209,7 +213,7 @@ impl Producer {
     pub(super) fn commit(&self, offsets: TopicPartitionList, membership: ConsumerGroupMetadata) -> Result<(), Fault> {
         let link = lock(&self.link).clone().ok_or(Code::State)?;
         link.commit(offsets, membership)?;
-        lock(&self.link).take_if(|link| link.batching.singly && link.records_sent() > 0);
+        lock(&self.link).take_if(|_| self.is_worn.swap(false, Ordering::Relaxed));
         Ok(())
     }
 
@@ -224,24 +228,28 @@ impl Producer {
     }
 
     fn start_afresh(&self, known: &mut Topics) {
-        let is_worn = known.len() > MOST_TOPICS;
-        known.retain(|_, topic| topic.is_ok() && !is_worn);
-        if !self.is_transactional() && (lock(&self.failure).take().is_some() || is_worn) {
+        self.is_worn.store(known.len() > MOST_TOPICS, Ordering::Relaxed);
+        known.retain(|_, topic| topic.is_ok());
+        if !self.is_transactional() && (lock(&self.failure).take().is_some() || self.is_worn.load(Ordering::Relaxed)) {
             *lock(&self.link) = None;
         }
     }
 
     /// Returns a client that suits the topics, each of which is then known.
-    async fn prepare(self: &Arc<Self>, names: &[String], known: &mut Topics) -> Result<Arc<Link>, Stall> {
+    async fn prepare(
+        self: &Arc<Self>,
+        names: &[String],
+        known: &mut Topics,
+        oldest: Duration,
+    ) -> Result<Arc<Link>, Stall> {
         self.failed()?;
         let link = lock(&self.link).clone();
-        match link.as_ref().map(|link| (link.records_sent(), link.batching.singly)) {
-            None | Some((0, _)) => known.clear(),
-            Some((MOST_SINGLY.., true)) if !self.is_transactional() => return Err(other_batches()),
-            Some(_) => {}
+        if link.as_ref().is_none_or(|link| link.records_sent() == 0) {
+            known.clear();
         }
-        let is_known =
-            |name: &String| known.get(name).is_some_and(|topic| topic.as_ref().map_or(true, Topic::is_fresh));
+        let is_known = |name: &String| {
+            known.get(name).is_some_and(|topic| topic.as_ref().map_or(true, |topic| topic.age() < oldest))
+        };
         let unknown: Vec<_> = names.iter().filter(|name| !is_known(name)).cloned().collect();
         if let Some(link) = link.filter(|_| unknown.is_empty()) {
             return Ok(link);
@@ -272,11 +280,11 @@ impl Producer {
             }
             found.insert(name, topic.map_err(Arc::new));
         }
-        if link.batching.singly || link.batching.bytes <= lock(&self.batching).bytes {
+        if link.batch_bytes <= self.batch_bytes.load(Ordering::Relaxed) {
             return Ok((link, found));
         }
         if link.records_sent() > 0 {
-            return Err(other_batches());
+            return Err(smaller_batches());
         }
         *lock(&self.link) = None;
         Ok((self.link()?, found))
@@ -287,16 +295,26 @@ impl Producer {
         for (_, miss) in &misses {
             match *miss {
                 Miss::BatchTooLarge(bytes) => {
-                    self.limit_batches(bytes.min(link.batching.bytes) / 2);
-                    cause.get_or_insert_with(other_batches);
+                    self.limit_batches(bytes.min(link.batch_bytes) / 2);
+                    cause.get_or_insert_with(smaller_batches);
                 }
-                Miss::Suspected => lock(&self.batching).singly = true,
+                Miss::Suspected(code) => {
+                    self.has_had_timestamp_refused.fetch_or(code == Code::InvalidTimestamp, Ordering::Relaxed);
+                    let message = || {
+                        format!(
+                            "Kafka refused a batch for one record in it: {code}; if this lasts, grant DescribeConfigs on the topic, so that the record can be found"
+                        )
+                    };
+                    cause.get_or_insert_with(|| Stall::new(Reason::SinkError, message()));
+                }
+                Miss::Refused(code) => {
+                    _ = self.has_had_timestamp_refused.fetch_or(code == Code::InvalidTimestamp, Ordering::Relaxed)
+                }
                 Miss::Failed(code) if cause.is_none() => cause = Some(self.explain(link, code.into())),
                 _ => {}
             }
         }
-        let behind =
-            || Stall::new(Reason::SinkError, "Kafka refused a batch for an invalid record in it; sending again");
+
         let mut again = None;
         for (position, miss) in misses {
             fates[position] = match miss {
@@ -308,22 +326,21 @@ impl Producer {
         }
         match again {
             Some(stall) => self.fail(&stall),
+            None if link.is_spoiled() => self.fail(&Stall::new(Reason::SinkError, "Kafka refused a record")),
             None => link.client.context().forget_fault(),
         }
     }
 
     fn limit_batches(&self, bytes: usize) {
-        let mut batching = lock(&self.batching);
-        batching.bytes = bytes.clamp(1, batching.bytes);
+        self.batch_bytes.fetch_min(bytes.max(1), Ordering::Relaxed);
     }
 
     fn link(&self) -> Result<Arc<Link>, Stall> {
         if let Some(link) = lock(&self.link).clone() {
             return Ok(link);
         }
-        let batching = *lock(&self.batching);
-        let link = Link::open(&self.connection, &self.settings.pairs(), batching)?;
-        lock(&self.batching).singly = false;
+
+        let link = Link::open(&self.connection, &self.settings.pairs(), self.batch_bytes.load(Ordering::Relaxed))?;
         Ok(lock(&self.link).insert(Arc::new(link)).clone())
     }
 
@@ -336,7 +353,18 @@ impl Producer {
     }
 
     fn explain(&self, link: &Link, fault: Fault) -> Stall {
-        self.connection.explain("write", fault, link.client.context())
+        let stall = self.connection.explain("write", fault.clone(), link.client.context());
+        match stall.reason {
+            // Nothing points to the network.
+            Reason::KafkaUnreachable if link.client.context().recent_fault().is_none() => Stall::new(
+                Reason::SinkError,
+                format!(
+                    "a write has failed: {}; check the brokers' logs, and that enough replicas are in sync",
+                    fault.text
+                ),
+            ),
+            _ => stall,
+        }
     }
 
     async fn blocking<T: Send + 'static>(
@@ -348,6 +376,10 @@ impl Producer {
     }
 }
 
-fn other_batches() -> Stall {
-    Stall::new(Reason::SinkError, "the size of batches has to change; sending again")
+fn behind() -> Stall {
+    Stall::new(Reason::SinkError, "it has to follow a record that Kafka refused or that was recalled; sending again")
+}
+
+fn smaller_batches() -> Stall {
+    Stall::new(Reason::SinkError, "a topic takes only smaller batches; sending again")
 }

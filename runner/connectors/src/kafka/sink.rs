@@ -1,19 +1,24 @@
 //! Writes each document as a record.
 
+mod screen;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rdkafka::types::RDKafkaErrorCode as Code;
+use jiff::Timestamp;
 use weirgate_crds::KafkaConnector;
 use weirgate_crds::report::{Reason, Stall};
 use weirgate_crds::spec::{self, SELF_FEEDING, State};
 use weirgate_crds::syntax::{Template, topic_name_fault};
-use weirgate_engine::{Attempt, BoxFuture, Document, Outcome, RecordError, Request, SchemaId, Sink, Stage, template};
+use weirgate_engine::{
+    Attempt, BoxFuture, Document, Header, Outcome, RecordError, Request, SchemaId, Sink, Stage, template,
+};
 
 use super::client::Connection;
 use super::producer::{Fate, Parcel, Producer, Settings, Topic, Upstream};
 use super::sys::Outgoing;
+use screen::{Screen, refusal};
 
 pub struct KafkaSink {
     producer: Arc<Producer>,
@@ -21,6 +26,7 @@ pub struct KafkaSink {
     /// The topics that are known before any record is.
     foreseen: Vec<String>,
     linger: Duration,
+    screen: Screen,
     /// Whether a record's partition is one of Kafka's, whose order is to be kept.
     has_partitions: bool,
     /// A value that has become JSON no longer has the schema that its header names.
@@ -66,6 +72,7 @@ impl KafkaSink {
             topic,
             foreseen,
             linger: Duration::from_millis(sink.number("linger.ms").unwrap_or(5)),
+            screen: Screen::new(sink),
             has_partitions: source.is_some(),
             stale_header: spec.source.value_format().takes_schema().then_some(SchemaId::VALUE_HEADER.as_bytes()),
         })
@@ -78,21 +85,30 @@ impl KafkaSink {
 
     async fn attempt(&self, request: &Request) -> Result<Vec<Outcome>, Stall> {
         let mut targets = Targets::default();
-        let mut places: Vec<_> =
-            request.documents().map(|document| targets.add(&self.topic, document).map_err(bad)).collect();
+        let mut places: Vec<_> = request.documents().map(|document| targets.add(&self.topic, document)).collect();
+        let placed = || {
+            let all = request.documents().zip(&places).enumerate();
+            all.filter_map(|(position, (document, place))| Some((position, document, *place.as_ref().ok()?)))
+        };
+        let now = self.producer.has_had_timestamp_refused().then(|| Timestamp::now().as_millisecond());
+        let fault = |document, topic: Option<Topic>| self.screen.fault(document, topic?, now);
+        let would_blame =
+            |topics: &[Option<Topic>]| placed().any(|(_, document, topic)| fault(document, topics[topic]).is_some());
+        let mut left_out = Vec::new();
         let fill = |parcel: &mut Parcel<'_>| {
-            for (document, place) in request.documents().zip(&mut places) {
-                let Ok(topic) = *place else { continue };
-                match self.record(document, parcel.topic(topic)) {
-                    Ok(record) => parcel.push(topic, record),
-                    Err(fault) => *place = Err(bad(fault)),
+            for (position, document, topic) in placed() {
+                match parcel.has_suspects.then(|| fault(document, parcel.topic(topic))).flatten() {
+                    None => parcel.push(topic, self.record(document, parcel.topic(topic))),
+                    Some(fault) => left_out.push((position, fault)),
                 }
             }
         };
-        let mut fates = self.producer.send(&targets.names, request.count(), fill).await?.into_iter();
+        let mut fates = self.producer.send(&targets.names, request.count(), would_blame, fill).await?.into_iter();
+        left_out.into_iter().for_each(|(position, fault)| places[position] = Err(fault.to_owned()));
         let mut cause: Option<(Arc<Stall>, Arc<Stall>)> = None;
-        let outcome = |place: Result<usize, Outcome>| match place.map(|_| fates.next()) {
+        let outcome = |place: Result<usize, String>| match place.map(|_| fates.next()) {
             Ok(Some(Fate::Written)) => Some(Outcome::Written),
+
             Ok(Some(Fate::Refused(code))) => Some(bad(refusal(code))),
             Ok(Some(Fate::Again(stall))) => {
                 cause.take_if(|(last, _)| !Arc::ptr_eq(last, &stall));
@@ -100,7 +116,7 @@ impl KafkaSink {
                 Some(Outcome::Retry(ours.clone()))
             }
             Ok(None) => None,
-            Err(outcome) => Some(outcome),
+            Err(fault) => Some(bad(fault)),
         };
         Ok(places.into_iter().map_while(outcome).collect())
     }
@@ -109,30 +125,17 @@ impl KafkaSink {
         &self,
         document: Document<'a>,
         topic: Option<Topic>,
-    ) -> Result<Outgoing<'a, impl Iterator<Item = weirgate_engine::Header<'a>> + use<'a>>, String> {
-        let (key, mut partition) = (document.key(), document.envelope.and_then(|envelope| envelope.partition));
-        if let Some(topic) = topic {
-            if topic.is_read {
-                return Err(SELF_FEEDING.to_owned());
-            }
-            if topic.is_compacted && key.is_none() {
-                return Err("it has no key, and its topic is compacted; give it a key in a step".to_owned());
-            }
-            if partition.is_some_and(|partition| !(0..topic.partitions).contains(&partition)) {
-                return Err(format!("it names a partition that is not among its topic's {}", topic.partitions));
-            }
-            if key.is_none() && self.has_partitions {
-                partition.get_or_insert(document.record.coordinates().partition % topic.partitions);
-            }
-        }
-        let stale_header = self.stale_header;
-        Ok(Outgoing {
-            partition,
+    ) -> Outgoing<'a, impl Iterator<Item = Header<'a>> + use<'a>> {
+        let (key, stale_header) = (document.key(), self.stale_header);
+        let follows_source = topic.filter(|_| key.is_none() && self.has_partitions);
+        Outgoing {
+            partition: (document.envelope.and_then(|envelope| envelope.partition))
+                .or(follows_source.map(|topic| document.record.coordinates().partition % topic.partitions)),
             key,
             value: document.body,
             timestamp: document.timestamp(),
             headers: document.headers().filter(move |(name, _)| Some(*name) != stale_header),
-        })
+        }
     }
 }
 
@@ -161,19 +164,8 @@ impl Targets {
     }
 }
 
-fn bad(summary: String) -> Outcome {
+fn bad(summary: impl Into<String>) -> Outcome {
     Outcome::Bad(RecordError::new(Stage::Sink, summary).into())
-}
-
-fn refusal(code: Code) -> String {
-    match code {
-        Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => {
-            "it is too large; raise its topic's max.message.bytes, and message.max.bytes in sink.kafka.properties if that is set"
-        }
-        Code::InvalidTimestamp => "its topic refuses its timestamp; see the topic's message.timestamp.after.max.ms and before.max.ms",
-        _ => "its topic refuses it as invalid: for a timestamp out of range, or for want of a key if it is compacted",
-    }
-    .to_owned()
 }
 
 /// The source may be on the same cluster, and a reason should say which side is stuck.

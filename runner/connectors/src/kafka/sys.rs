@@ -22,7 +22,7 @@ use rdkafka::types::RDKafkaErrorCode;
 use weirgate_engine::Header;
 
 pub use configs::{Resource, describe_configs};
-pub use produce::{News, Outgoing, Report, Reports, TopicHandle};
+pub use produce::{News, Outgoing, Report, Reports, TopicHandle, flush};
 
 /// jemalloc's settings, where it is the allocator. librdkafka's threads come and go with its clients.
 /// With an arena for each, what one has freed is of no use to the next, and memory doubles.

@@ -65,7 +65,7 @@ impl KafkaTable {
         let result = self.read_to_end(&reader, visit).map_err(|fault| self.stall("read", fault, reader.context()));
         match result {
             Ok(()) => self.reader = Some(reader),
-            Err(_) => close_in_background(reader),
+            Err(_) => Arc::new(reader).close(),
         }
         result
     }
@@ -82,7 +82,7 @@ impl KafkaTable {
             }
         };
         let fates = self.runtime.block_on(async {
-            let mut sending = pin!(self.writer.send(std::slice::from_ref(&self.topic), rows.len(), fill));
+            let mut sending = pin!(self.writer.send(std::slice::from_ref(&self.topic), rows.len(), |_| false, fill));
             loop {
                 match tokio::time::timeout(TIMEOUT, &mut sending).await {
                     Ok(fates) => break fates,

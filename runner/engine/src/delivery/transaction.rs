@@ -11,14 +11,18 @@ use weirgate_crds::report::{Counts, Reason, Stall};
 
 use super::retry::Retry;
 use super::{Action, Delivery, Now};
-use crate::{ClaimId, Documents, Origin, Outcome, RecordError, Request};
+use crate::{ClaimId, Documents, Outcome, OwnedOrigin, RecordError, Request};
 
 pub struct Transaction {
     phase: Phase,
     has_writes: bool,
+    /// How many batches it holds, and may hold. After a failure transactions start small, so that
+    /// the next failure undoes little.
+    batches: usize,
+    most_batches: usize,
     waiting: VecDeque<Documents>,
     /// Records that the sink has refused. Sending one again would spoil the next transaction too.
-    refused: HashMap<Place, Refusal>,
+    refused: HashMap<OwnedOrigin, Refusal>,
     /// The counts as of the last commit.
     counts: Counts,
     retry: Retry,
@@ -34,17 +38,10 @@ enum Phase {
     Aborting,
 }
 
-/// A topic, partition, offset and timestamp.
-type Place = (String, i32, i64, i64);
-
 struct Refusal {
     error: RecordError,
     /// The last claim that read it. It is forgotten once that has committed past it.
     claim: ClaimId,
-}
-
-fn place(at: Origin<'_>) -> Place {
-    (at.topic.to_owned(), at.partition, at.offset, at.timestamp)
 }
 
 impl Transaction {
@@ -55,6 +52,8 @@ impl Transaction {
         Self {
             phase: Phase::Open,
             has_writes: false,
+            batches: 0,
+            most_batches: usize::MAX,
             waiting: VecDeque::new(),
             refused: HashMap::new(),
             counts: Counts::default(),
@@ -78,6 +77,10 @@ impl Transaction {
         matches!(self.phase, Phase::Closing)
     }
 
+    pub fn is_aborting(&self) -> bool {
+        matches!(self.phase, Phase::Spoiled(_) | Phase::Aborting)
+    }
+
     pub fn wake(&self) -> Option<Instant> {
         self.retry.not_before()
     }
@@ -95,17 +98,18 @@ impl Transaction {
 
     /// Nothing is on its way, and nothing is uncommitted.
     fn rest(&mut self, counts: Counts, now: Instant) {
-        self.counts = counts;
+        (self.counts, self.batches) = (counts, 0);
         if self.wake().is_some_and(|at| now > at + Self::FORGET_FAILURE_AFTER) {
             self.retry.forget_failures();
         }
     }
 
     fn next_batch(&mut self) -> Option<Documents> {
-        let mut documents = self.waiting.pop_front()?;
+        let mut documents = self.waiting.pop_front_if(|_| self.batches < self.most_batches)?;
+        self.batches += usize::from(!documents.batch.is_empty());
         let suspects = if self.refused.is_empty() { 0 } else { documents.batch.len() };
         for record in 0..suspects {
-            if let Some(refusal) = self.refused.get_mut(&place(documents.batch.record(record).coordinates())) {
+            if let Some(refusal) = self.refused.get_mut(&documents.batch.record(record).coordinates().owned()) {
                 refusal.claim = documents.batch.claim.id;
                 documents.reject(record as u32, refusal.error.clone());
             }
@@ -131,7 +135,9 @@ impl Delivery {
                     transaction.rest(self.ledger.counts(), now.instant);
                 }
                 let has_news = !is_idle || (!self.commits.is_confirmed() && !self.ledger.is_empty());
-                if has_news && self.commits.is_due(!self.drains.is_empty(), now.instant) {
+                if has_news
+                    && self.commits.is_due(!self.drains.is_empty() || !transaction.waiting.is_empty(), now.instant)
+                {
                     transaction.phase = Phase::Closing;
                     return self.steer_transaction(now);
                 }
@@ -164,7 +170,10 @@ impl Delivery {
                 let positions: HashMap<_, _> =
                     self.ledger.progress().map(|(claim, progress)| (claim, progress.position)).collect();
                 transaction.refused.retain(|(_, _, offset, _), refusal| positions.get(&refusal.claim) <= Some(offset));
-                (transaction.phase, transaction.has_writes) = (Phase::Open, false);
+                if transaction.has_writes {
+                    transaction.most_batches = transaction.most_batches.saturating_mul(2);
+                }
+                (transaction.phase, transaction.has_writes, transaction.batches) = (Phase::Open, false, 0);
                 transaction.counts = self.ledger.counts();
             }
             Ok(()) => {}
@@ -182,7 +191,7 @@ impl Delivery {
         for (document, outcome) in request.documents().zip(outcomes) {
             if let Outcome::Bad(error) = outcome {
                 let refusal = Refusal { error: (**error).clone(), claim: document.record.claim() };
-                transaction.refused.insert(place(document.record.coordinates()), refusal);
+                transaction.refused.insert(document.record.coordinates().owned(), refusal);
                 // That is progress, whatever else has failed because of it.
                 transaction.retry.forget_failures();
             }
@@ -191,9 +200,10 @@ impl Delivery {
 
     pub(super) fn fail_transaction(&mut self, cause: Stall, now: Instant) {
         let Some(transaction) = &mut self.transaction else { return };
-        if !matches!(transaction.phase, Phase::Spoiled(_) | Phase::Aborting) {
+        if !transaction.is_aborting() {
             tracing::warn!("aborting the transaction; its records will be read again: {}", cause.message);
             transaction.retry.failed(cause, now);
+            transaction.most_batches = 1;
             self.spoil_transaction();
         }
     }
@@ -207,11 +217,11 @@ impl Delivery {
 
     fn spoil_transaction(&mut self) {
         let Some(transaction) = &mut self.transaction else { return };
-        if matches!(transaction.phase, Phase::Spoiled(_) | Phase::Aborting) {
+        if transaction.is_aborting() {
             return;
         }
         transaction.phase = Phase::Spoiled(self.ledger.roll_back(transaction.counts));
-        transaction.has_writes = false;
+        (transaction.has_writes, transaction.batches) = (false, 0);
         transaction.waiting.clear();
 
         self.recall();

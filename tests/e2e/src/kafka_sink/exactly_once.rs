@@ -20,6 +20,22 @@ fn a_halt_by_the_sink_publishes_what_came_before_it_and_nothing_after() {
 }
 
 #[test]
+fn many_refused_records_are_passed_with_steady_commits_and_leave_no_thread_behind() {
+    let source = Topic::new(1);
+    source.produce((0..12).flat_map(|round| padded(round * 50..round * 50 + 50, 2000).chain([noise(12_000)])));
+    // With zstd, only the broker can tell which records are too large.
+    side_by_side(["lz4", "zstd"].map(|codec| (codec, codec)), |codec| {
+        let out = Topic::with_settings(1, &[("max.message.bytes", "8000")]);
+        let sink = out.sink_with(json!({"exactlyOnce": true, "properties": {"compression.type": codec}}));
+        let runner = Connector::new(&source, sink).with(json!({"onRecordError": {"action": "skip"}})).start();
+        let counts = runner.wait_for("all records", |report| report.counts.written == 600).counts;
+        assert_eq!(out.values().len(), 600);
+        assert!(counts.skipped >= 11 && (counts.given_up == 0) == (codec == "lz4"), "{counts:?}");
+        eventually("closed clients to end", || accept(runner.threads(), |threads| *threads < 28));
+    });
+}
+
+#[test]
 fn a_letter_that_is_too_large_goes_once_with_its_coordinates() {
     let small = || Topic::with_settings(1, &[("max.message.bytes", "2000")]);
     let (source, out, dead) = (Topic::new(1), small(), small());

@@ -83,6 +83,10 @@ impl Runner {
         peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() * 1024
     }
 
+    pub fn threads(&self) -> usize {
+        fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().count()
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.process.try_wait().unwrap().is_none()
     }

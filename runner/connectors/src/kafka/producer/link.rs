@@ -8,12 +8,13 @@ use rdkafka::TopicPartitionList;
 use rdkafka::consumer::ConsumerGroupMetadata;
 use rdkafka::producer::{BaseProducer, Producer, PurgeConfig};
 use rdkafka::types::RDKafkaErrorCode as Code;
+use tokio::task::JoinHandle;
 use weirgate_crds::report::Stall;
 
 use super::receipts::Receipts;
 use crate::kafka::client::{Client, Connection, Context};
 use crate::kafka::lock;
-use crate::kafka::sys::{Fault, News, Reports};
+use crate::kafka::sys::{self, Fault, News, Reports};
 use crate::kafka::tokens::Native;
 
 /// For each step of a transaction.
@@ -22,31 +23,34 @@ const TURN: Duration = Duration::from_millis(500);
 
 pub struct Link(Arc<Shared>);
 
-#[derive(Clone, Copy)]
-pub struct Batching {
-    pub bytes: usize,
-    /// Each record goes alone, to find one that is invalid.
-    pub singly: bool,
-}
-
 pub struct Shared {
     pub client: Client<BaseProducer<Context>>,
     pub receipts: Mutex<Receipts>,
-    pub batching: Batching,
+    pub batch_bytes: usize,
+    is_transactional: bool,
+    /// A record of the transaction has failed, after which librdkafka sends no other.
+    is_spoiled: AtomicBool,
     is_closed: AtomicBool,
 }
 
 impl Link {
     /// With a `transactional.id` it blocks, ends what an earlier link left open, and from then on
     /// is always in a transaction.
-    pub fn open(connection: &Connection, settings: &[(&str, &str)], batching: Batching) -> Result<Self, Stall> {
-        let bytes = if batching.singly { 1 } else { batching.bytes };
-        let client = connection.open(&[settings, &[("batch.size", &bytes.to_string())]].concat())?;
-        let shared = Arc::new(Shared { client, receipts: Mutex::default(), batching, is_closed: false.into() });
+    pub fn open(connection: &Connection, settings: &[(&str, &str)], batch_bytes: usize) -> Result<Self, Stall> {
+        let client = connection.open(&[settings, &[("batch.size", &batch_bytes.to_string())]].concat())?;
+        let is_transactional = settings.iter().any(|(name, _)| *name == "transactional.id");
+        let shared = Arc::new(Shared {
+            client,
+            receipts: Mutex::default(),
+            batch_bytes,
+            is_transactional,
+            is_spoiled: false.into(),
+            is_closed: false.into(),
+        });
         let link = Self(shared.clone());
         // This thread is the last to hold the client, so the slow close is its work too.
         std::thread::spawn(move || shared.listen());
-        if settings.iter().any(|(name, _)| *name == "transactional.id") {
+        if is_transactional {
             let begun = link.client.init_transactions(TIMEOUT).and_then(|()| link.client.begin_transaction());
             begun.map_err(|error| connection.explain("begin a transaction", error.into(), link.client.context()))?;
         }
@@ -75,19 +79,37 @@ impl Link {
         Ok(self.client.abort_transaction(TIMEOUT / 4)?)
     }
 
-    /// Has every record that is not yet acknowledged reported as failed.
-    pub fn purge(&self) {
-        self.client.purge(PurgeConfig::default().queue().inflight().non_blocking());
+    /// Sends what is queued. It ends once the broker has answered for all of it.
+    pub fn flush(&self) -> JoinHandle<()> {
+        let shared = self.0.clone();
+        tokio::task::spawn_blocking(move || {
+            while !sys::flush(shared.client.native_client(), TURN) && !shared.is_closed.load(Ordering::Relaxed) {}
+        })
     }
 }
 
 impl Shared {
+    /// Has every record that is not yet acknowledged reported as failed.
+    pub fn purge(&self) {
+        self.client.purge(PurgeConfig::default().queue().inflight().non_blocking());
+    }
+
+    pub fn is_spoiled(&self) -> bool {
+        self.is_spoiled.load(Ordering::SeqCst)
+    }
+
     fn listen(&self) {
         let Some(reports) = Reports::of(self.client.native_client()) else { return };
         let mut batch = Vec::new();
         while !self.is_closed.load(Ordering::Relaxed) {
             match reports.poll(TURN, &mut batch) {
-                Some(News::Batch) => lock(&self.receipts).note_batch(&batch),
+                Some(News::Batch) => {
+                    let has_failed = self.is_transactional && batch.iter().any(|report| report.code != Code::NoError);
+                    if has_failed && !self.is_spoiled.swap(true, Ordering::SeqCst) {
+                        self.purge();
+                    }
+                    lock(&self.receipts).note_batch(&batch);
+                }
                 Some(News::Fault(fault)) => self.client.context().note(fault),
                 Some(News::Other) | None => {}
             }

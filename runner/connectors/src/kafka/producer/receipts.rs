@@ -16,7 +16,7 @@ pub enum Miss {
     /// Its batch of about this many bytes was too large.
     BatchTooLarge(usize),
     /// Its batch held an invalid record, which may or may not be this one.
-    Suspected,
+    Suspected(Code),
     Failed(Code),
     /// Through no fault of its own, it has to follow a record that goes again.
     Behind,
@@ -68,11 +68,13 @@ impl Receipts {
         for report in batch {
             let miss = match report.code {
                 Code::NoError if self.broken.is_empty() || !self.broken.contains(&report.partition) => None,
-                Code::NoError | Code::InvalidDifferentRecord => Some(Miss::Behind),
+                Code::NoError | Code::InvalidDifferentRecord | Code::PurgeQueue | Code::PurgeInflight => {
+                    Some(Miss::Behind)
+                }
                 Code::MessageSizeTooLarge | Code::MessageBatchTooLarge if batch.len() > 1 => {
                     Some(Miss::BatchTooLarge(batch.iter().map(|report| report.bytes).sum()))
                 }
-                Code::InvalidRecord | Code::InvalidTimestamp if !names_culprits => Some(Miss::Suspected),
+                code @ (Code::InvalidRecord | Code::InvalidTimestamp) if !names_culprits => Some(Miss::Suspected(code)),
                 code @ (Code::MessageSizeTooLarge
                 | Code::MessageBatchTooLarge
                 | Code::InvalidRecord
@@ -123,7 +125,10 @@ mod tests {
         let mut receipts = Receipts::default();
         let (_, mut done) = receipts.open(2);
         receipts.note_batch(&[0, 1].map(|ticket| report(ticket, 0, Code::InvalidTimestamp)));
-        assert_eq!(done.try_recv().unwrap(), [(0, Miss::Suspected), (1, Miss::Suspected)]);
+        assert_eq!(
+            done.try_recv().unwrap(),
+            [0, 1].map(|position| (position, Miss::Suspected(Code::InvalidTimestamp)))
+        );
     }
 
     #[test]

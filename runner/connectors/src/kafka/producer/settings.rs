@@ -12,10 +12,9 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("partitioner", "murmur2_random"),
     // The topic's own limit decides. This is above any record that a runner has the memory for.
     ("message.max.bytes", "67108864"),
-    ("batch.size", "524288"),
     ("delivery.timeout.ms", "120000"),
-    // Delivery has gathered the records already. This is the time that it takes to queue them.
-    ("linger.ms", "2"),
+    // Delivery has gathered the records, and a flush sends them. This only has to outlast the queueing.
+    ("linger.ms", "100"),
     // The memory budget bounds the queue.
     ("queue.buffering.max.messages", "0"),
     ("queue.buffering.max.kbytes", "2147483647"),
@@ -23,6 +22,7 @@ const DEFAULTS: &[(&str, &str)] = &[
 
 /// Twice the time that the group waits for a dead runner, whose open transaction holds up readers.
 const TRANSACTION_TIMEOUT_MS: u64 = 30_000;
+const BATCH_BYTES: usize = 1_000_000;
 
 #[derive(Clone)]
 pub struct Settings(BTreeMap<String, String>);
@@ -42,9 +42,15 @@ impl Settings {
             // Without sequence numbers, a retry could overtake.
             set("max.in.flight.requests.per.connection", "1".to_owned());
         }
-        // Delivery does the lingering, and the others are set below.
-        let is_plain =
-            |name: &&String| !matches!(name.as_str(), "linger.ms" | "transactional.id" | "transaction.timeout.ms");
+        // Delivery does the lingering, the sink limits the size of records, and the others are set below.
+        let batch_bytes = sink.number("batch.size").unwrap_or(BATCH_BYTES as u64);
+        set("batch.size", batch_bytes.min(sink.number("message.max.bytes").unwrap_or(u64::MAX)).to_string());
+        let is_plain = |name: &&String| {
+            !matches!(
+                name.as_str(),
+                "batch.size" | "linger.ms" | "message.max.bytes" | "transactional.id" | "transaction.timeout.ms"
+            )
+        };
         for name in sink.properties.keys().filter(is_plain) {
             set(name, sink.property(name).unwrap_or_default());
         }
@@ -67,7 +73,7 @@ impl Settings {
     }
 
     pub fn batch_bytes(&self) -> usize {
-        self.0.get("batch.size").and_then(|bytes| bytes.parse().ok()).unwrap_or(1)
+        self.0.get("batch.size").and_then(|bytes| bytes.parse().ok()).unwrap_or(BATCH_BYTES)
     }
 
     pub fn pairs(&self) -> Vec<(&str, &str)> {

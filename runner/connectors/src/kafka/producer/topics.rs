@@ -18,6 +18,8 @@ pub struct Topic {
     /// `None` if the broker does not tell this user.
     pub largest_batch: Option<usize>,
     pub is_compacted: bool,
+    /// How many milliseconds a timestamp may lie before and after the broker's time.
+    pub timestamp_reach: [i64; 2],
     /// The connector's own source reads it.
     pub is_read: bool,
     seen_at: Instant,
@@ -32,8 +34,8 @@ pub struct Upstream {
 }
 
 impl Topic {
-    pub fn is_fresh(&self) -> bool {
-        self.seen_at.elapsed() < Duration::from_secs(60)
+    pub fn age(&self) -> Duration {
+        self.seen_at.elapsed()
     }
 
     /// Has the broker make the topic if it is missing, and if the broker is set to do so.
@@ -41,7 +43,10 @@ impl Topic {
         let deadline = Instant::now() + Duration::from_secs(1);
         loop {
             // This also brings the client's own count of partitions up to date.
-            link.client.client().fetch_metadata(Some(name), TIMEOUT)?;
+            let metadata = link.client.client().fetch_metadata(Some(name), TIMEOUT)?;
+            if metadata.topics().iter().any(|topic| topic.error().map(Code::from) == Some(Code::InvalidTopic)) {
+                return Err(Code::InvalidTopic.into());
+            }
             match Self::find(link, name, upstream) {
                 Err(fault) if fault.code == Code::UnknownTopicOrPartition && Instant::now() < deadline => {
                     std::thread::sleep(Duration::from_millis(50));
@@ -58,7 +63,15 @@ impl Topic {
         }
         let configs = sys::describe_configs(link.client.native_client(), Resource::Topic, &[name], TIMEOUT);
         let setting = |setting: &str| configs.as_ref().ok()?.get(name)?.get(setting);
+        let reach = |name: &str| {
+            let limit =
+                setting(name).or(setting("message.timestamp.difference.max.ms")).and_then(|limit| limit.parse().ok());
+            limit
+                .filter(|_| setting("message.timestamp.type").is_some_and(|kind| kind == "CreateTime"))
+                .unwrap_or(i64::MAX)
+        };
         Ok(Self {
+            timestamp_reach: ["message.timestamp.before.max.ms", "message.timestamp.after.max.ms"].map(reach),
             partitions: facts.partitions.max(1),
             largest_batch: setting("max.message.bytes").and_then(|bytes| bytes.parse().ok()),
             is_compacted: setting("cleanup.policy").is_some_and(|policy| policy.contains("compact")),

@@ -9,7 +9,7 @@ use weirgate_engine::MemoryPlan;
 
 use super::fetch_size::FetchSize;
 use crate::kafka::PartitionKey;
-use crate::kafka::client::{Client, close_in_background};
+use crate::kafka::client::Client;
 use crate::kafka::cluster::{Cluster, partition_list};
 
 pub struct Fetcher(Arc<Client>);
@@ -68,6 +68,6 @@ impl Drop for Fetcher {
     fn drop(&mut self) {
         // Stops the fetching now, rather than whenever the close gets to it.
         let _ = self.0.unassign();
-        close_in_background(self.client());
+        self.client().close();
     }
 }

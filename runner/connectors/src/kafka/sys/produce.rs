@@ -88,6 +88,15 @@ impl<'client> TopicHandle<'client> {
     }
 }
 
+/// Sends without lingering, and says whether every record was reported in time. Unlike the
+/// crate's own, it leaves the reports to [`Reports`].
+pub fn flush(client: &NativeClient, timeout: Duration) -> bool {
+    // SAFETY: any thread may call this.
+    unsafe {
+        rd_kafka_flush(client.ptr(), timeout.as_millis() as i32) == rd_kafka_resp_err_t::RD_KAFKA_RESP_ERR_NO_ERROR
+    }
+}
+
 /// The queue that a producer's news arrives on.
 pub struct Reports<'client>(Owned<rd_kafka_queue_t>, PhantomData<&'client NativeClient>);
 
