@@ -6,11 +6,12 @@ use serde_json::{Value, json};
 use weirgate_crds::manifest::Reader;
 
 use crate::credentials::{Mounts, has_placeholder};
-use crate::settings::{Setting, Settings};
+use crate::settings::{Setting, Settings, members};
 use crate::{Imported, yaml};
 
 /// Leaves room for the endings of the connector's children in Kubernetes.
 const MAX_NAME: usize = 52;
+const ONLY_CREDENTIALS: &str = "only a credential can be a reference; write the value itself, or give it with --set";
 
 #[derive(Default)]
 pub struct Draft {
@@ -49,6 +50,15 @@ impl<'a> From<&'a str> for About<'a> {
 impl<'a> From<&'a Setting> for About<'a> {
     fn from(setting: &'a Setting) -> Self {
         Self::Setting(setting)
+    }
+}
+
+/// The path of a text that the old tool would have filled in, and a runner would take as it is.
+fn placeholder_in(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => has_placeholder(text).then(String::new),
+        Value::Array(items) => items.iter().find_map(placeholder_in),
+        _ => members(value).find_map(|(name, value)| Some(format!(".{name}{}", placeholder_in(value)?))),
     }
 }
 
@@ -115,7 +125,7 @@ impl Draft {
     pub fn plain(&mut self, setting: &Setting) -> String {
         let text = setting.text();
         if has_placeholder(&text) {
-            self.refuse(setting, "only a credential can be a reference; write the value itself, or give it with --set");
+            self.refuse(setting, ONLY_CREDENTIALS);
         }
         text
     }
@@ -173,6 +183,9 @@ impl Draft {
         if let Err(faults) = reader.parse(&yaml) {
             let describe = |fault| format!("{}: {}: the result would not be valid: {fault}", self.origin, self.name);
             return Err(faults.into_iter().map(describe).collect());
+        }
+        if let Some(path) = placeholder_in(&self.spec) {
+            return Err(vec![format!("{}: {}: spec{path}: {ONLY_CREDENTIALS}", self.origin, self.name)]);
         }
         let unused = self.without_effect.iter().map(|(why, keys)| format!("no effect: {} ({why})", keys.join(", ")));
         let notes = unused.chain(self.notes.iter().cloned()).chain(self.secret_advice()).collect();

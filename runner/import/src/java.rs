@@ -14,7 +14,7 @@ pub fn simple_name(class: &str) -> &str {
 
 /// The path of a top-level field, whatever its name holds.
 pub fn path(name: &str) -> String {
-    if name.contains('.') || name.starts_with('$') { format!("\"{name}\"") } else { name.to_owned() }
+    if name.contains(['.', '*', '[']) || name.starts_with('$') { format!("\"{name}\"") } else { name.to_owned() }
 }
 
 /// A `Matcher`'s replacement. Java reads `$1_x` as a group and then `_x`.

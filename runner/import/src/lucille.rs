@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::draft::Draft;
 use crate::java::path;
-use crate::keys::Fate::{Becomes, Differs, Field, NoEffect, Only, Property};
+use crate::keys::Fate::{Becomes, Differs, NoEffect, Only, Property};
 use crate::keys::{ALWAYS_VERIFIED, RETRIES, TUNING, Table};
 use crate::read::Tree;
 use crate::settings::{Settings, items, members, text};
@@ -14,7 +14,7 @@ use crate::settings::{Settings, items, members, text};
 pub const CONNECTOR_KEYS: Table = &[
     ("name class pipeline", Becomes("`metadata.name` and `steps`")),
     ("kafka.bootstrapServers kafka.topic", Becomes("`kafka.bootstrapServers` and `source.kafka.topics`")),
-    ("kafka.consumerGroupId", Field("source.kafka.groupId")),
+    ("kafka.consumerGroupId", Becomes("`source.kafka.groupId`")),
     ("kafka.clientId", Property("kafka.properties", "client.id")),
     ("idField docIdPrefix", Becomes("steps that set the field `id`")),
     ("offsets", Becomes("`replay.offsets`, which applies once")),
@@ -69,6 +69,10 @@ fn draft(config: &Tree, connector: &Value) -> Draft {
         draft.refuse("class", why);
         return draft;
     }
+    if !config.unset.is_empty() {
+        let names = Vec::from_iter(config.unset.iter().map(String::as_str)).join(", ");
+        draft.note(format!("taken as unset: {names}. If Lucille's environment sets one, write its value in the file"));
+    }
     source(&mut draft, &settings);
     let name = settings.text("pipeline").unwrap_or_default();
     match items(run.value("pipelines")).iter().find(|pipeline| text(&pipeline["name"]) == name) {
@@ -88,7 +92,9 @@ fn draft(config: &Tree, connector: &Value) -> Draft {
 }
 
 fn source(draft: &mut Draft, settings: &Settings) {
-    let [servers, topic] = ["kafka.bootstrapServers", "kafka.topic"].map(|key| draft.required(settings, key));
+    let [servers, topic, group] =
+        ["kafka.bootstrapServers", "kafka.topic", "kafka.consumerGroupId"].map(|key| draft.required(settings, key));
+    draft.set("source.kafka.groupId", group);
     draft.set("kafka.bootstrapServers", servers);
     draft.set("source.kafka.topics", json!([topic]));
     if settings.has("offsets") {
@@ -163,7 +169,7 @@ fn solr(draft: &mut Draft, server: &Settings) {
     // Without a default collection, the URL ends in one.
     let (url, collection) = match (server.text("defaultCollection"), url.trim_end_matches('/').rsplit_once("/solr/")) {
         (Some(collection), _) => (url.clone(), collection),
-        (None, Some((host, collection))) => (format!("{host}/solr"), collection.to_owned()),
+        (None, Some((_, collection))) => (url.replace(&format!("/solr/{collection}"), "/solr"), collection.to_owned()),
         (None, None) => return draft.refuse("solr.defaultCollection", "add it, or end solr.url in the collection"),
     };
     draft.set("sink.solr.url", url);

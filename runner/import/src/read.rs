@@ -3,6 +3,8 @@
 pub mod hocon;
 pub mod properties;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::Input;
@@ -23,6 +25,8 @@ pub struct Configs {
 pub struct Tree {
     pub origin: String,
     pub value: Value,
+    /// The variables that would have gone into it, had they been set.
+    pub unset: BTreeSet<String>,
 }
 
 /// One of Kafka Connect.
@@ -51,8 +55,8 @@ impl Configs {
         } else if has(r#"\A(\s*(#|//).*\n)*\s*[{\[]|(?m)^\s*"?[\w.-]+"?\s*[:=]?\s*[{\[]\s*$"#) && !has(r"(?m)^\s*kind:")
             || has(r"com\.kmwllc\.")
         {
-            let value = hocon::parse(&text).map_err(|(line, fault)| format!("{origin}:{line}: {fault}"))?;
-            self.add_tree(origin, &value)
+            let (value, unset) = hocon::parse(&text).map_err(|(line, fault)| format!("{origin}:{line}: {fault}"))?;
+            self.add_tree(origin, &value, &unset)
         } else if has(r#"(?m)^[\s-]*"?(apiVersion|kind)"?\s*:|^config:\s*$"#) {
             let documents = serde_saphyr::from_str_multiple_with_options::<Value, _>(
                 &text,
@@ -63,7 +67,7 @@ impl Configs {
                 let line = error.location().map_or(1, |at| at.line());
                 format!("{origin}:{line}: this is not valid YAML; check its indentation, quotes and repeated keys")
             })?;
-            self.add_tree(origin, &Value::Array(documents))
+            self.add_tree(origin, &Value::Array(documents), &BTreeSet::new())
         } else {
             self.add_settings(origin, properties::parse(origin, &text)?, "")
         };
@@ -81,11 +85,11 @@ impl Configs {
         true
     }
 
-    fn add_tree(&mut self, origin: &str, value: &Value) -> bool {
-        let tree = || Tree { origin: origin.to_owned(), value: value.clone() };
+    fn add_tree(&mut self, origin: &str, value: &Value, unset: &BTreeSet<String>) -> bool {
+        let tree = || Tree { origin: origin.to_owned(), value: value.clone(), unset: unset.clone() };
         let has = |name: &str| value.get(name).is_some();
         if let Some(list) = value.as_array().or(value["items"].as_array()) {
-            return list.iter().filter(|item| self.add_tree(origin, item)).count() > 0;
+            return list.iter().filter(|item| self.add_tree(origin, item, unset)).count() > 0;
         } else if has("kind") {
             self.resources.push(tree());
         } else if has("connectors") || value["connector"].get("class").is_some() {

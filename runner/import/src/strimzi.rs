@@ -85,7 +85,16 @@ fn worker_of(draft: &mut Draft, cluster: &Tree) -> Settings {
     authentication(draft, spec.value("authentication"));
     mounts(draft, spec.value("externalConfiguration"), spec.value("template"));
     draft.apply(&spec, CLUSTER_KEYS);
-    layers.into_iter().fold(Settings::default(), Settings::with)
+    layers.into_iter().fold(security(&cluster.origin, &draft.spec["kafka"]), Settings::with)
+}
+
+/// The keys that Strimzi gives its worker for this connection, which a connector may override.
+fn security(origin: &str, kafka: &Value) -> Settings {
+    let login = if kafka["sasl"].is_null() { "" } else { "SASL_" };
+    let transport = if kafka["tls"].is_null() { "PLAINTEXT" } else { "SSL" };
+    let keys =
+        json!({"security.protocol": format!("{login}{transport}"), "sasl.mechanism": kafka["sasl"]["mechanism"]});
+    Settings::of(origin, &keys, &[])
 }
 
 fn trusted(certificates: Option<&Value>) -> Value {

@@ -11,6 +11,7 @@ use crate::settings::Settings;
 
 const CLIENT: &str = "kafka.properties";
 const PRODUCER: &str = "sink.kafka.properties";
+const MECHANISMS: [&str; 6] = ["GSSAPI", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"];
 
 pub const KEYS: Table = &[
     ("bootstrap.servers", Becomes("`kafka.bootstrapServers`")),
@@ -66,19 +67,23 @@ fn connection(draft: &mut Draft, client: &Settings) {
         None => draft.refuse("bootstrap.servers", "add the worker's file, or --set bootstrap.servers=HOST:PORT"),
     }
     let protocol = draft.choice(client, "security.protocol", &["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]);
+    // A `KafkaConnect` has filled these in. They stay, as far as the connector does not override them.
+    let [tls, login] = ["kafka.tls", "kafka.sasl"].map(|path| draft.field(path).take());
     if protocol.ends_with("SSL") {
-        draft.set("kafka.tls", json!({}));
+        draft.set("kafka.tls", if tls.is_null() { json!({}) } else { tls });
         draft.tls("kafka", &client.under("ssl."));
     }
     if protocol.starts_with("SASL") {
-        sasl(draft, client);
+        let mechanism = draft.choice(client, "sasl.mechanism", &MECHANISMS);
+        match login["mechanism"] == mechanism && !client.has("sasl.jaas.config") {
+            true => draft.set("kafka.sasl", login),
+            false => sasl(draft, client, mechanism),
+        }
     }
     draft.apply(client, KEYS);
 }
 
-fn sasl(draft: &mut Draft, client: &Settings) {
-    const MECHANISMS: [&str; 6] = ["GSSAPI", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"];
-    let mechanism = draft.choice(client, "sasl.mechanism", &MECHANISMS);
+fn sasl(draft: &mut Draft, client: &Settings, mechanism: &str) {
     let jaas = client.text("sasl.jaas.config").unwrap_or_default();
     let option = |name: &str| {
         let found = regex(&format!(r#"\s{name}\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s;]+))"#)).captures(&jaas)?;

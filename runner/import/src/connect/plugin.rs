@@ -9,11 +9,12 @@ use crate::draft::Draft;
 use crate::java::regex;
 use crate::keys::Fate::{Becomes, Differs, NoEffect, Only};
 use crate::keys::{RETRIES, Table};
-use crate::settings::{Setting, Settings};
+use crate::settings::{self, Setting, Settings};
 
 const AT_LEAST_ONCE: &str = "a plugin's records are delivered at least once";
-const SECRET_KEY: &str = r"(?i)pass(word|wd|phrase)?($|[._-])|pwd|secret|token|credential|jaas|user\.info|auth(orization)?$|headers$|licen[sc]e$|connection.?string|(api|access|private|account|sas|auth|keystore).?key|keyfile";
-const SECRET_VALUE: &str = r"(?i)(password|pwd|secret|token|key|sig)=|:[^/@]*@|/[^/@]*@|PRIVATE KEY|bearer |basic ";
+const SECRET_KEY: &str = r"(?i)pass(word|wd|phrase|code|$|[._-])|pwd|secret|token|credential|jaas|user\.info|auth(orization)?$|headers$|licen[sc]e$|connection.?string|(api|access|private|account|sas|auth|keystore|encryption|signing|shared).?key|keyfile";
+const SECRET_VALUE: &str =
+    r#"(?i)(password|pwd|secret|token|api.?key)["']?\s*[:=]|(key|sig)=|:[^/@]*@|/[^/@]*@|PRIVATE KEY|bearer |basic "#;
 
 pub const KEYS: Table = &[
     ("tasks.max", Becomes("`tasksMax`")),
@@ -33,6 +34,14 @@ pub const KEYS: Table = &[
 pub fn of_worker(draft: &mut Draft, settings: &Settings, worker: &Settings, options: &Options) {
     let producer = client::settings(worker, settings, "producer");
     let own_topic = settings.text("offsets.storage.topic");
+    if let (None, Some(home), Some(target)) =
+        (&own_topic, worker.text("bootstrap.servers"), producer.get("bootstrap.servers"))
+        && target.text() != home
+    {
+        let why = "Connect keeps the offsets on the worker's cluster, and here they are read from this one. If the two \
+                   differ, the plugin starts anew unless you set replay.sourceOffsets";
+        draft.differs(target, why);
+    }
     match own_topic.or(worker.text("offset.storage.topic")) {
         Some(topic) => draft.set("source.connectPlugin.offsetStore.topic", topic),
         None if worker.has("offset.storage.file.filename") => {
@@ -103,6 +112,8 @@ fn pass_on(draft: &mut Draft, key: &str, setting: &Setting) {
     if !is_plain && (looks_secret || has_placeholder(&text)) {
         draft.field("source.connectPlugin.secretConfig")[key] = draft.secret(setting);
     } else {
+        // A separator may be nothing but white space.
+        let text = if text.is_empty() { settings::text(&setting.value) } else { text };
         draft.field("source.connectPlugin.config")[key] = text.into();
     }
 }

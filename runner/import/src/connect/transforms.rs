@@ -36,7 +36,7 @@ pub const TRANSFORMS: [(&str, &str, Translate); 16] = [
 pub struct Chain {
     pub steps: Vec<Value>,
     pub naming: Naming,
-    /// Whether ids come from keys. If not, changes of the key are left out.
+    /// Whether ids or routing come from keys. If not, changes of the key are left out.
     pub uses_keys: bool,
     pub deletes: bool,
     /// Whether the record's own key still counts.

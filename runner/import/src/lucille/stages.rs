@@ -197,6 +197,7 @@ fn split(it: &mut Stage<'_>) -> Result<(), String> {
     let (field, to) = (path(&it.needs("inputField")?), path(&it.needs("outputField")?));
     let pattern = it.needs("delimiter")?;
     let trims = it.draft.flag(&it.options, "trimWhitespace", false);
+    it.draft.note("where a text ends in the delimiter of SplitFieldValues, the list keeps its empty last items");
     let split = json!({"split": {"field": field, "pattern": pattern, "to": to}});
     it.push_all([split].into_iter().chain(trims.then(|| json!({"trim": [to]}))).collect())
 }
@@ -204,7 +205,7 @@ fn split(it: &mut Stage<'_>) -> Result<(), String> {
 fn concatenate(it: &mut Stage<'_>) -> Result<(), String> {
     let field = |found: &regex_lite::Captures<'_>| format!("{{field:{}}}", path(&found[1]));
     let template = regex(r"\{([^{}]+)\}").replace_all(&it.needs("formatString")?, field).into_owned();
-    it.draft.note("a record that lacks a field of Concatenate is a bad record, where Lucille kept the placeholder");
+    it.draft.note("a record in which a field of Concatenate is missing or a list is a bad record; Lucille went on");
     it.push(json!({"compose": {path(&it.needs("dest")?): template}}))
 }
 

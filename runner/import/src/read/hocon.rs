@@ -1,5 +1,7 @@
 //! HOCON, and so also JSON with comments. It reads no other file and no environment variable.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 const MAX_DEPTH: usize = 64;
@@ -13,12 +15,17 @@ struct Parser<'a> {
     /// What has been read so far, for substitutions.
     root: Value,
     substituted_bytes: usize,
+    unset: BTreeSet<String>,
 }
 
-/// A fault comes with its line. `${?NAME}` of an unknown name counts as unset, and `${NAME}` becomes `${env:NAME}`.
-pub fn parse(text: &str) -> Result<Value, (usize, &'static str)> {
-    let mut parser = Parser { rest: text, root: Value::Null, substituted_bytes: 0 };
-    parser.document().map_err(|fault| (text[..text.len() - parser.rest.len()].matches('\n').count() + 1, fault))
+/// `${?NAME}` of an unknown name counts as unset, and those names come with the value. `${NAME}` becomes `${env:NAME}`.
+/// A fault comes with its line.
+pub fn parse(text: &str) -> Result<(Value, BTreeSet<String>), (usize, &'static str)> {
+    let mut parser = Parser { rest: text, root: Value::Null, substituted_bytes: 0, unset: BTreeSet::new() };
+    match parser.document() {
+        Ok(value) => Ok((value, parser.unset)),
+        Err(fault) => Err((text[..text.len() - parser.rest.len()].matches('\n').count() + 1, fault)),
+    }
 }
 
 impl Parser<'_> {
@@ -182,6 +189,9 @@ impl Parser<'_> {
         self.substituted_bytes += found.as_ref().map_or(0, |found| found.to_string().len());
         if self.substituted_bytes > MAX_SUBSTITUTED_BYTES {
             return Err("its substitutions are too large");
+        }
+        if is_optional && found.is_none() {
+            self.unset.insert(keys.join("."));
         }
         Ok(found.or_else(|| (!is_optional).then(|| format!("${{env:{}}}", keys.join(".")).into())))
     }
