@@ -13,7 +13,7 @@ spec:
       valueFormat: bytes
   steps:
     - fetch:
-        basePath: /mnt/input
+        basePath: /data/input
     - parse:
         mode: rmeta
         writeLimit: -1
@@ -30,4 +30,5 @@ spec:
   pod:
     volumes:
       - name: input
+        mountPath: /data/input
         persistentVolumeClaim: {claimName: documents, readOnly: true}

@@ -7,7 +7,7 @@ use std::path::{Component, Path};
 use std::sync::LazyLock;
 
 use serde_json::json;
-use weirgate_crds::spec::{ConnectPlugin, OffsetStore, Pod, Sink, VOLUMES_DIR, Volume};
+use weirgate_crds::spec::{ConnectPlugin, OffsetStore, Pod, Sink, Volume};
 use weirgate_crds::{KafkaConnectorSpec, manifest};
 
 use crate::cause::Cause;
@@ -84,6 +84,10 @@ fn check_volumes(pod: &Pod, settings: &Settings) -> Result<(), Cause> {
         if pod.volumes[..position].iter().any(|earlier| earlier.name == volume.name) {
             return Err(invalid(format!("{place}: another volume is named `{}`; rename one", volume.name)));
         }
+        let overlaps = |other: &&Volume| lies_on(other.folder(), volume) || lies_on(volume.folder(), other);
+        if let Some(Volume { name, .. }) = pod.volumes[..position].iter().find(overlaps) {
+            return Err(invalid(format!("{place}: its folder overlaps that of `{name}`; change a mountPath")));
+        }
         if !settings.allowed_volumes.iter().any(|allowed| allowed == kind) {
             return Err(not_allowed(format!("{place}: {kind} is not in the chart's allowed.volumes")));
         }
@@ -98,30 +102,30 @@ fn check_file_sink(sink: &Sink, pod: &Pod) -> Result<(), Cause> {
     if sink.path == Path::new("-") || is_on_a_claim(&sink.path, pod) {
         return Ok(());
     }
-    Err(invalid(format!(
-        "spec.sink.file.path: in a pod, write to - (the pod's log), or add a writable persistentVolumeClaim to pod.volumes and write under {VOLUMES_DIR}/<its name>/"
-    )))
+    Err(invalid(
+        "spec.sink.file.path: in a pod, write to - (the pod's log), or add a writable persistentVolumeClaim to pod.volumes and write under /mnt/<its name>/ or its mountPath".to_owned()
+    ))
 }
 
 /// Elsewhere a record could name the pod's credentials. An image of one's own may hold files too.
 fn check_base_path(spec: &KafkaConnectorSpec, pod: &Pod) -> Result<(), Cause> {
     let Some(base) = spec.fetch().and_then(|fetch| fetch.base_path.as_ref()) else { return Ok(()) };
-    let is_on = |volume: &Volume| base.starts_with(Path::new(VOLUMES_DIR).join(&volume.name));
-    let climbs = base.components().any(|part| part == Component::ParentDir);
-    if pod.image.is_some() || (pod.volumes.iter().any(is_on) && !climbs) {
+    if pod.image.is_some() || pod.volumes.iter().any(|volume| lies_on(base, volume)) {
         return Ok(());
     }
-    Err(invalid(format!(
-        "spec.steps: in a pod, add the files' volume to pod.volumes, and set fetch.basePath to {VOLUMES_DIR}/<its name>"
-    )))
+    Err(invalid(
+        "spec.steps: in a pod, add the files' volume to pod.volumes, and set its mountPath to fetch.basePath, or that to /mnt/<its name>".to_owned()
+    ))
+}
+
+fn lies_on(path: impl AsRef<Path>, volume: &Volume) -> bool {
+    let path = path.as_ref();
+    path.starts_with(volume.folder()) && !path.components().any(|part| part == Component::ParentDir)
 }
 
 fn is_on_a_claim(path: &Path, pod: &Pod) -> bool {
-    let is_on = |volume: &Volume| {
-        volume.persistent_volume_claim.as_ref().is_some_and(|claim| !claim.read_only)
-            && path.starts_with(Path::new(VOLUMES_DIR).join(&volume.name))
-    };
-    pod.volumes.iter().any(is_on) && !path.components().any(|part| part == Component::ParentDir)
+    let is_writable = |volume: &&Volume| volume.persistent_volume_claim.as_ref().is_some_and(|claim| !claim.read_only);
+    pod.volumes.iter().filter(is_writable).any(|volume| lies_on(path, volume))
 }
 
 fn check_plugin(plugin: &ConnectPlugin, pod: &Pod, settings: &Settings) -> Result<(), Cause> {
@@ -243,6 +247,20 @@ mod tests {
             |base| refusal(json!({"steps": [{"fetch": {"basePath": base}}, {"parse": {}}], "pod": pod})).is_none();
         assert!(["/mnt/in", "/mnt/in/a"].into_iter().all(is_allowed));
         assert!(!["/", "/mnt/inner", "/mnt/in/../../etc"].into_iter().any(is_allowed));
+    }
+
+    #[test]
+    fn a_volume_is_mounted_only_where_it_hides_nothing() {
+        let refusal = |path: &str| {
+            let volumes = json!([{"name": "a", "emptyDir": {}}, {"name": "b", "emptyDir": {}, "mountPath": path}]);
+            refusal(json!({"steps": [{"fetch": {"basePath": path}}, {"parse": {}}], "pod": {"volumes": volumes}}))
+        };
+        for path in ["/data", "/data/input", "/mnt/ab", "/srv/v1.2"] {
+            assert_eq!(refusal(path), None);
+        }
+        for path in ["/", "/usr/local/bin", "/etc/weirgate", "/data/../etc", "data", "/mnt", "/mnt/a", "/mnt/a/b"] {
+            assert!(refusal(path).unwrap().contains("mountPath"), "{path}");
+        }
     }
 
     #[test]

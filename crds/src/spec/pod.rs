@@ -5,9 +5,6 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Each of `pod.volumes` is mounted in a folder of its own name under this one.
-pub const VOLUMES_DIR: &str = "/mnt";
-
 #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Pod {
@@ -24,7 +21,7 @@ pub struct Pod {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1))]
     pub image: Option<String>,
-    /// Volumes, each mounted at `/mnt/<name>`.
+    /// Volumes, each mounted at its `mountPath`, or else at `/mnt/<name>`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 32))]
     pub volumes: Vec<Volume>,
@@ -82,9 +79,14 @@ pub struct Named {
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Volume {
-    /// The volume's name, and its folder under `/mnt`. Beside it, set exactly one other field.
+    /// The volume's name. Beside it, set exactly one of `persistentVolumeClaim`, `emptyDir` and `configMap`.
     #[schemars(length(max = 56), pattern(r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$"))]
     pub name: String,
+    /// Its folder in the pod: `/data`, `/media`, `/mnt` or `/srv`, or one below them. The default is `/mnt/<name>`.
+    // Elsewhere a volume could replace the image's programs, or hold the pod's credentials.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 255), pattern(r"^/(data|media|mnt|srv)(/[A-Za-z0-9_][-A-Za-z0-9_.]*)*$"))]
+    pub mount_path: Option<String>,
     /// A claim in the resource's namespace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub persistent_volume_claim: Option<Claim>,
@@ -94,6 +96,12 @@ pub struct Volume {
     /// Every key of a ConfigMap in the resource's namespace.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_map: Option<Named>,
+}
+
+impl Volume {
+    pub fn folder(&self) -> String {
+        self.mount_path.clone().unwrap_or_else(|| format!("/mnt/{}", self.name))
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]

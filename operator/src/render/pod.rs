@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 
 use serde_json::{Value, json};
 use weirgate_crds::KafkaConnectorSpec;
-use weirgate_crds::spec::{Pod, VOLUMES_DIR};
+use weirgate_crds::spec::{Pod, Volume};
 
 use super::mounts::Mounts;
 use super::writes_to_a_claim;
@@ -31,7 +31,8 @@ impl Template<'_> {
     pub fn render(&self, mut mounts: Mounts) -> Value {
         mounts.add("config", CONFIG_DIR, json!({"configMap": {"name": self.config}}));
         for volume in &self.pod.volumes {
-            mounts.add(&format!("volume-{}", volume.name), &format!("{VOLUMES_DIR}/{}", volume.name), json!(volume));
+            let source = json!(Volume { mount_path: None, ..volume.clone() });
+            mounts.add(&format!("volume-{}", volume.name), &volume.folder(), source);
         }
         let mut spec = json!(self.pod.verbatim);
         // The API server copies each of these to the other, so one alone could never be removed.

@@ -6,7 +6,7 @@ use crate::fixtures::{connector, settings};
 use crate::validate::validate;
 
 fn rendered(changes: Value) -> Rendered {
-    let (connector, settings) = (connector(changes), settings(&[]));
+    let (connector, settings) = (connector(changes), settings(&["--allow-volume=emptyDir"]));
     render(&connector, &validate(&connector, &settings).unwrap(), connector.role().unwrap(), &settings)
 }
 
@@ -48,6 +48,14 @@ fn only_named_keys_are_mounted_and_inline_credentials_stay_out_of_the_config() {
     );
     assert_eq!(pod["containers"][0]["env"][1], json!({"name": "CREDENTIAL_0", "value": "hunter$$(2)"}));
     assert_eq!(runner_file(&rendered)["kafka"]["sasl"]["password"], json!({"env": "CREDENTIAL_0"}));
+}
+
+#[test]
+fn a_volume_is_mounted_at_its_mount_path() {
+    let rendered = rendered(json!({"pod": {"volumes": [{"name": "in", "mountPath": "/data/in", "emptyDir": {}}]}}));
+    let pod = &rendered.workload.manifest["spec"]["template"]["spec"];
+    assert_eq!(pod["volumes"][1], json!({"name": "volume-in", "emptyDir": {}}));
+    assert_eq!(pod["containers"][0]["volumeMounts"][1], json!({"name": "volume-in", "mountPath": "/data/in"}));
 }
 
 #[test]

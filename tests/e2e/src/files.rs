@@ -176,7 +176,7 @@ fn try_shows_what_a_local_file_parses_to_with_no_server() {
 fn the_manuals_examples_do_what_it_says() {
     let (folder, topic) = (Folder::with(&[("note.txt", "Grüß".as_bytes())]), requests(&["note.txt"]));
     let page = xtask::folders::read(&xtask::folders::workspace().join("docs/files.md")).unwrap();
-    let page = page.replace("/mnt/input", folder.0.path().to_str().unwrap());
+    let page = page.replace("/data/input", folder.0.path().to_str().unwrap());
     let [from_folder, from_bucket] = yaml_blocks(&page).try_into().unwrap();
     let connector = |example: Value| Connector::to_stdout(&topic).with(example["spec"].clone());
     let shown = connector(from_folder).catch_up().stdout;

@@ -213,7 +213,7 @@ fn changes() -> Vec<Value> {
         pod(json!({"annotations": {"owner": "a"}})),
         pod(json!({"image": "localhost/pinned:1"})),
         pod(
-            json!({"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "a"}}, {"name": "b", "configMap": {"name": "b"}}]}),
+            json!({"volumes": [{"name": "a", "persistentVolumeClaim": {"claimName": "a"}}, {"name": "b", "mountPath": "/data/b", "configMap": {"name": "b"}}]}),
         ),
         pod(json!({"serviceAccountName": "allowed"})),
         pod(json!({"imagePullSecrets": [{"name": "registry"}]})),
