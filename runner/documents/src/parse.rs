@@ -1,6 +1,7 @@
 //! The step that does the work of both `fetch` and `parse`, so that no file is ever held in a draft.
 
 use std::collections::BTreeMap;
+use std::io::{self, ErrorKind, Write};
 
 use serde_json::value::RawValue;
 use weirgate_connectors::tika::TikaServer;
@@ -101,12 +102,16 @@ impl Step for ParseStep {
             key = text_at(&KEY, draft, record)?.or_else(|| as_text(record.key()));
         }
         let mut drafts = Vec::with_capacity(documents.len());
+        // Each document repeats the record's own fields, and JSON takes six bytes for a control character.
+        let mut room = usize::try_from(self.worker.largest_result().0).unwrap_or(usize::MAX);
         for (position, document) in documents.into_iter().enumerate() {
-            let mut child = draft.sibling(&as_json(&own, &document))?;
+            let json = as_json(&own, &document, room).map_err(|_| fault(self.worker.too_large()))?;
+            let mut child = draft.sibling(&json)?;
             if let Some(key) = key.as_ref().filter(|_| position > 0) {
                 let span = child.tree.add_string(&format!("{key}#{position}"))?;
                 child.set(&KEY, span, record)?;
             }
+            room = room.saturating_sub(child.memory());
             drafts.push(child);
         }
         Ok(Flow::Loaded(drafts))
@@ -151,28 +156,51 @@ fn joined(mut documents: Vec<Document>, stops_at_write_limit: bool) -> Document 
 }
 
 /// A field with one value is a string, and one with several is a list, as in Tika.
-fn as_json(own: &Members, document: &Document) -> String {
-    let mut json = Vec::with_capacity(document.text.len() + document.text.len() / 16 + 1024);
-    let mut member = |name: &str, write: &dyn Fn(&mut Vec<u8>) -> serde_json::Result<()>| {
-        json.push(if json.is_empty() { b'{' } else { b',' });
-        serde_json::to_writer(&mut json, name).expect("a Vec takes any write");
-        json.push(b':');
-        write(&mut json).expect("a Vec takes any write");
-    };
+fn as_json(own: &Members, document: &Document, most: usize) -> io::Result<String> {
+    let bytes = Vec::with_capacity(most.min(document.text.len() + document.text.len() / 16 + 1024));
+    let mut json = Bounded { bytes, most };
     for (name, value) in
         own.iter().filter(|(name, _)| *name != fields::CONTENT && document.fields.first(name).is_none())
     {
-        member(name, &|json| serde_json::to_writer(json, value));
+        serde_json::to_writer(json.member(name)?, value)?;
     }
     for (name, values) in document.fields.iter() {
-        member(name, &|json| match values {
-            [only] => serde_json::to_writer(json, only),
-            several => serde_json::to_writer(json, several),
-        });
+        match values {
+            [only] => serde_json::to_writer(json.member(name)?, only)?,
+            several => serde_json::to_writer(json.member(name)?, several)?,
+        }
     }
     if !document.text.trim().is_empty() {
-        member(fields::CONTENT, &|json| serde_json::to_writer(json, document.text.trim_end()));
+        serde_json::to_writer(json.member(fields::CONTENT)?, document.text.trim_end())?;
     }
-    json.push(b'}');
-    String::from_utf8(json).expect("serde_json writes UTF-8")
+    json.write_all(b"}")?;
+    String::from_utf8(json.bytes).map_err(io::Error::other)
+}
+
+/// A JSON object that is being written, and refuses to grow past `most` bytes.
+struct Bounded {
+    bytes: Vec<u8>,
+    most: usize,
+}
+
+impl Bounded {
+    /// Begins a member, whose value is to follow.
+    fn member(&mut self, name: &str) -> io::Result<&mut Self> {
+        self.write_all(if self.bytes.is_empty() { b"{" } else { b"," })?;
+        serde_json::to_writer(&mut *self, name)?;
+        self.write_all(b":").map(|()| self)
+    }
+}
+
+impl Write for Bounded {
+    fn write(&mut self, more: &[u8]) -> io::Result<usize> {
+        if self.bytes.len() + more.len() > self.most {
+            return Err(ErrorKind::FileTooLarge.into());
+        }
+        self.bytes.write(more)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }

@@ -76,8 +76,12 @@ impl Worker {
     }
 
     /// The runner holds a result several times over on its way to the sink.
-    fn largest_result(&self) -> Size {
+    pub fn largest_result(&self) -> Size {
         Size(self.memory.0 / 4)
+    }
+
+    pub fn too_large(&self) -> String {
+        format!("the file parses to more than {}; set writeLimit, or {MORE_MEMORY}", self.largest_result())
     }
 
     pub fn parse(&mut self, input: &mut Input<'_>, waiter: &mut Waiter) -> Result<Vec<Document>, Setback> {
@@ -116,9 +120,7 @@ impl Worker {
         let summary = match error.kind() {
             _ if !process.line.get_ref().watch.is_wanted() => return UNWANTED,
             ErrorKind::TimedOut => format!("parsing took longer than {:?}; raise timeout", self.timeout),
-            ErrorKind::FileTooLarge => {
-                format!("the file parses to more than {}; set writeLimit, or {MORE_MEMORY}", self.largest_result())
-            }
+            ErrorKind::FileTooLarge => self.too_large(),
             _ if last_words.contains(OUT_OF_MEMORY) => {
                 format!("parsing needs more than the {} of a worker; {MORE_MEMORY}", self.memory)
             }

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::fields::{self, Fields};
 use crate::{detect, formats};
 
+/// In bytes. Even an empty entry becomes a document, and a small archive can list millions.
+pub(crate) const COST_OF_A_DOCUMENT: u64 = 1024;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Options {
     /// How many characters of text all the documents of a file may have together.
@@ -204,8 +207,6 @@ impl Extraction<'_, '_> {
 
     /// Parses an embedded file. If it is damaged, or could not be unpacked, its own document says so.
     pub fn embed(&mut self, entry: Entry<'_>, bytes: Parsed<impl AsRef<[u8]>>) -> Parsed {
-        // Even an empty entry becomes a document, and a small archive can list millions.
-        const COST_OF_A_DOCUMENT: u64 = 1024;
         self.proceed()?;
         self.expand(COST_OF_A_DOCUMENT)?;
         if self.depth >= self.shared.options.max_depth {

@@ -12,6 +12,7 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::extraction::COST_OF_A_DOCUMENT;
 use crate::{Document, Exceeded, Options, parse};
 
 /// The name of the worker's program.
@@ -83,6 +84,7 @@ pub fn read_reply(worker: &mut impl Read, mut most: u64) -> io::Result<Result<Ve
         Err(limit) => return Ok(Err(limit)),
     };
     let document = |_| {
+        most = most.saturating_sub(COST_OF_A_DOCUMENT);
         let fields = read_json(worker, &mut most)?;
         let text = String::from_utf8(read_frame(worker, &mut most)?).map_err(io::Error::other)?;
         Ok(Document { fields, text, unparsed: read_frame(worker, &mut most)? })

@@ -34,6 +34,20 @@ fn each_limit_costs_one_record_and_names_its_setting() {
 }
 
 #[test]
+fn a_result_that_swells_in_the_runner_costs_one_record() {
+    let entries: Vec<_> = (0..100).map(|number| (number.to_string(), "")).collect();
+    let escaped = [vec![b'a'; 1 << 14], vec![1; 2 << 20]].concat();
+    let folder = Folder::with(&[("many", &zip(&entries)), ("escaped", &escaped), ("good", b"text")]);
+    let (topic, out, dead) = (Topic::new(1), Topic::new(1), Topic::new(1));
+    let value = json!({"repeated": "a".repeat(100_000)}).to_string();
+    topic.produce(["many", "escaped", "good"].map(|name| Record::new(value.clone()).key(name)));
+    let connector = to_topic(&topic, &out).with_source(json!({"valueFormat": "json"}));
+    connector.with(folder.steps(json!({"maxMemory": "32Mi"}))).with_dead_letters(&dead).catch_up();
+    assert_eq!(published(&out), ["good text"]);
+    assert_each_holds(&reasons(&dead), &["parses to more than 8Mi"; 2]);
+}
+
+#[test]
 fn a_worker_that_dies_costs_the_file_that_it_had_and_none_when_it_was_idle() {
     let folder = Folder::with(&[("endless", &pdf::endless()), ("good", b"text")]);
     let (topic, out, dead) = (requests(&["endless", "good"]), Topic::new(1), Topic::new(1));
