@@ -51,7 +51,9 @@ impl Bucket {
 
     pub async fn get(&self, key: &str) -> Result<Object, Stall> {
         let Some(url) = url_of(&self.base, key) else {
-            return Ok(Object::Unavailable("its name is too long, or has . or .. between its slashes"));
+            return Ok(Object::Unavailable(
+                "its name is too long, is a folder's, or holds a NUL, or . or .. between its slashes",
+            ));
         };
         let client = self.http.pool()?;
         let mut request = reqwest::Request::new(reqwest::Method::GET, url);
@@ -71,7 +73,7 @@ impl Bucket {
         let (code, status) = (error_code(&body), response.status());
         let (reason, advice) = match (code, status.as_u16()) {
             ("NoSuchKey", _) => return Ok(Object::Unavailable("there is no such file")),
-            ("KeyTooLongError" | "InvalidObjectName", _) => {
+            ("KeyTooLongError" | "InvalidObjectName" | "XMinioInvalidObjectName" | "InvalidURI", _) | (_, 414) => {
                 return Ok(Object::Unavailable("the store refuses its name"));
             }
             ("InvalidObjectState", _) => return Ok(Object::Unavailable("it is archived; restore it first")),
@@ -103,10 +105,11 @@ async fn patiently<T>(url: &Url, call: impl Future<Output = reqwest::Result<T>>)
     Err(Stall::new(Reason::FileStoreUnavailable, message))
 }
 
-/// `None` for a key that a URL cannot carry: its dots would climb out of `base`.
+/// `None` for a key whose dots would climb out of `base`, or that a store may answer with a listing or an error.
 fn url_of(base: &Url, key: &str) -> Option<Url> {
     let key = key.strip_prefix('/').unwrap_or(key);
-    if key.is_empty() || key.len() > LONGEST_KEY || key.split(['/', '\\']).any(|step| step == "." || step == "..") {
+    let names_no_file = key.is_empty() || key.ends_with('/') || key.contains('\0') || key.len() > LONGEST_KEY;
+    if names_no_file || key.split(['/', '\\']).any(|step| step == "." || step == "..") {
         return None;
     }
     let mut path = format!("{}/", base.path().trim_end_matches('/'));
@@ -137,5 +140,6 @@ mod tests {
         let url = |key| url_of(&"http://store/bucket/in/".parse().unwrap(), key).map(String::from);
         assert_eq!(url("a b/+?#%2e%2e/é").unwrap(), "http://store/bucket/in/a%20b/%2B%3F%23%252e%252e/%C3%A9");
         assert_eq!([url("../x"), url("a/../../x"), url("..\\x"), url("")], [None, None, None, None]);
+        assert_eq!([url("//"), url("folder/"), url("a\0b")], [None, None, None]);
     }
 }
