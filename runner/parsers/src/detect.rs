@@ -106,17 +106,25 @@ fn kind_of_markup(text: &str) -> Kind {
         };
         rest = tag.split_once(end).map_or("", |(_, after)| after.trim_start());
     }
-    if declared { Kind::Xml } else { Kind::Html }
+    match declared {
+        true => Kind::Xml,
+        // Markdown often begins with a comment.
+        false if !rest.is_empty() && !rest.contains("</") => Kind::Text,
+        false => Kind::Html,
+    }
 }
 
-/// A block of headers, of which at least two are those of mail.
+/// A block of headers, of which at least two are those of mail. A memo or a YAML file may begin much like one, and
+/// would lose its first lines, so it takes a header that only programs write, or a sender and nothing but headers.
 fn is_mail(text: &str) -> bool {
-    const HEADERS: &str = "from to cc subject date received return-path message-id mime-version delivered-to reply-to \
-                           dkim-signature arc-seal x-mailer content-type";
-    let names = text
-        .lines()
-        .take_while(|line| !line.is_empty())
-        .filter(|line| !line.starts_with([' ', '\t']))
-        .map_while(|line| line.split_once(':').map(|(name, _)| name).filter(|name| !name.contains(' ')));
-    names.filter(|name| HEADERS.split(' ').any(|known| known.eq_ignore_ascii_case(name))).count() >= 2
+    const BY_PROGRAMS: &str =
+        "received return-path message-id mime-version delivered-to dkim-signature arc-seal x-mailer";
+    const BY_ANYONE: &str = "from to cc subject date reply-to content-type";
+    let block = text.lines().take_while(|line| !line.is_empty()).filter(|line| !line.starts_with([' ', '\t']));
+    let names =
+        block.clone().map_while(|line| line.split_once(':').map(|(name, _)| name).filter(|name| !name.contains(' ')));
+    let count =
+        |known: &str| names.clone().filter(|name| known.split(' ').any(|it| it.eq_ignore_ascii_case(name))).count();
+    let is_plain_mail = names.clone().any(|name| name == "From") && names.clone().count() == block.count();
+    count(BY_PROGRAMS) + count(BY_ANYONE) >= 2 && (count(BY_PROGRAMS) > 0 || is_plain_mail)
 }

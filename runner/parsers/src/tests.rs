@@ -72,6 +72,10 @@ fn a_file_dropped_into_a_document_comes_out_under_its_own_name() {
     let object = Part::embedded_in_word("oleObject1.bin", compound(&[("\u{1}Ole10Native", package)]));
     let found = documents(&office::docx("", vec![object]));
     assert_eq!((paths(&found), &*found[1].text), (vec!["", "/notes.txt"], "inner"));
+
+    let with_unicode_label = [&package[..], b"\x01\0\0\0t\0\x02\0\0\0\x34\x04\x30\x04"].concat();
+    let object = Part::embedded_in_word("oleObject1.bin", compound(&[("\u{1}Ole10Native", &with_unicode_label)]));
+    assert_eq!(paths(&documents(&office::docx("", vec![object]))), ["", "/да"]);
 }
 
 #[test]
@@ -111,6 +115,23 @@ fn rtf_follows_code_pages_and_unicode_escapes_and_keeps_notes_apart() {
     let document = read(file, "application/rtf");
     assert_eq!(words(&document), "café note да 😀 a b link");
     assert_eq!(document.fields.first(CREATOR), Some("Sales"));
+}
+
+#[test]
+fn rtf_that_has_a_text_twice_gives_the_unicode_one() {
+    let file = br"{\rtf1{\info{\upr{\title ?}{\*\ud{\title \u1076?}}}}{\upr{?}{\*\ud{\u1072?}}} after}";
+    let document = read(file, "application/rtf");
+    assert_eq!((document.fields.all(TITLE), &*document.text), (&["д".to_owned()][..], "д\nа after"));
+}
+
+#[test]
+fn an_open_documents_text_begins_with_its_title() {
+    let file = zip(&[
+        ("mimetype", "application/vnd.oasis.opendocument.presentation"),
+        ("meta.xml", "<dc:title>Title</dc:title>"),
+        ("content.xml", "<text:p>slide</text:p>"),
+    ]);
+    assert_eq!(read(&file, "presentation").text, "Title\nslide\n");
 }
 
 #[test]
@@ -168,6 +189,26 @@ fn plain_text_is_read_in_its_own_encoding() {
     ] {
         assert_eq!(read(&file, &format!("text/plain; charset={encoding}")).text, text);
     }
+}
+
+#[test]
+fn text_that_only_begins_like_mail_or_html_loses_nothing() {
+    for text in [
+        "date: 2027-01-01\nsubject: maths\nbody: words",
+        "To: All staff\nFrom: Reception\nPlease park elsewhere.\n\nThanks",
+        "<!-- License -->\n# Title\nVec<String>",
+    ] {
+        assert_eq!(read(text.as_bytes(), "text/plain").text, text);
+    }
+}
+
+#[test]
+fn parts_of_mail_that_name_no_encoding_are_read_in_their_own() {
+    let file = b"From: a@example.com\nSubject: s\nContent-Type: multipart/mixed; boundary=x\n\n\
+        --x\n\nd\xe9j\xe0 vu, tr\xe8s\n\
+        --x\nContent-Type: text/csv; name=a\nContent-Transfer-Encoding: base64\n\n//40BDAE\n\
+        --x\nContent-Type: text/csv; name=b\nContent-Transfer-Encoding: quoted-printable\n\ntr=E8s =E9l=E9gant\n--x--\n";
+    assert_eq!(documents(file).iter().map(words).collect::<Vec<_>>(), ["s déjà vu, très", "да", "très élégant"]);
 }
 
 #[test]

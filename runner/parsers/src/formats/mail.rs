@@ -1,10 +1,15 @@
 //! Mail, and mailboxes in the mbox format.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
+use mail_parser::decoders::base64::base64_decode;
+use mail_parser::decoders::quoted_printable::quoted_printable_decode;
 use mail_parser::mailbox::mbox::MessageIterator;
-use mail_parser::{Addr, Message, MessageParser, MessagePart, MimeHeaders, PartType};
+use mail_parser::{Addr, Encoding, Message, MessageParser, MessagePart, MimeHeaders, PartType};
 
 use super::html;
+use crate::charset;
 use crate::extraction::{Entry, Extraction, Parsed, Stop};
 use crate::fields::{self, Fields};
 
@@ -15,20 +20,35 @@ pub(super) fn read(bytes: &[u8], out: &mut Extraction) -> Parsed {
     out.write_title();
     // Of alternative bodies this lists the HTML one, and a plain one where there is no other.
     for part in message.html_bodies() {
+        let sent = undeclared_text(part, bytes);
+        let guessed = sent.as_ref().map(|sent| charset::decode(sent, None).0);
         match &part.body {
-            PartType::Html(body) => html::write_text(body, out),
-            PartType::Text(body) => out.write_line(body),
+            PartType::Html(body) => html::write_text(guessed.as_ref().unwrap_or(body), out),
+            PartType::Text(body) => out.write_line(guessed.as_ref().unwrap_or(body)),
             _ => {}
         }
     }
     let is_body = |id: &u32| message.html_body.contains(id) && message.part(*id).is_some_and(MessagePart::is_text);
     for part in message.attachments.iter().filter(|id| !is_body(id)).filter_map(|id| message.part(*id)) {
-        // A part that names its encoding has been decoded from it already.
-        let decoded = part.is_text() && part.content_type().is_some_and(|kind| kind.has_attribute("charset"));
+        let sent = undeclared_text(part, bytes);
+        let decoded = part.is_text() && sent.is_none();
         let entry = Entry { charset: decoded.then_some("utf-8"), ..Entry::named(part.attachment_name().unwrap_or("")) };
-        out.embed(entry, Ok(part.contents()))?;
+        out.embed(entry, Ok(sent.as_deref().unwrap_or(part.contents())))?;
     }
     Ok(())
+}
+
+/// The bytes of a text part that names no encoding. The mail parser takes them for UTF-8, and replaces what is not.
+fn undeclared_text<'a>(part: &MessagePart<'_>, mail: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+    if !part.is_text() || part.content_type().is_some_and(|kind| kind.has_attribute("charset")) {
+        return None;
+    }
+    let sent = mail.get(part.offset_body as usize..part.offset_end as usize)?;
+    match part.encoding {
+        Encoding::None => Some(sent.into()),
+        Encoding::QuotedPrintable => quoted_printable_decode(sent).map(Cow::from),
+        Encoding::Base64 => base64_decode(sent).map(Cow::from),
+    }
 }
 
 pub(super) fn read_mailbox(bytes: &[u8], out: &mut Extraction) -> Parsed {

@@ -25,6 +25,7 @@ pub(super) fn read(archive: &Archive<'_>, media_type: &str, out: &mut Extraction
         return Err(Stop::encrypted());
     }
     describe(archive, out)?;
+    out.write_title();
     write_text(archive, "content.xml", out)?;
     write_text(archive, STYLES, out)?;
     for file in &archive.files {

@@ -85,7 +85,16 @@ pub(super) fn packaged_file(package: &[u8]) -> Option<(String, &[u8])> {
     let _source_path = package.until_zero()?;
     let _kind = package.u32()?;
     let _temporary_path = package.counted()?;
-    Some((label, package.counted()?))
+    let contents = package.counted()?;
+    // Newer programs go on to repeat the temporary path and the label in Unicode.
+    let [_, unicode_label] = [(); 2].map(|()| wide_text(&mut package));
+    Some((unicode_label.filter(|label| !label.is_empty()).unwrap_or(label), contents))
+}
+
+/// Text in UTF-16 that follows its length.
+fn wide_text(bytes: &mut Bytes<'_>) -> Option<String> {
+    let units = bytes.u32()? as usize;
+    Some(UTF_16LE.decode(bytes.take(units * 2)?).0.into_owned())
 }
 
 /// Reads the first property set of a summary stream.
@@ -103,10 +112,7 @@ fn describe(summary: &[u8], known: &mut Fields) -> Option<()> {
             }
             (_, 3) => value.u32()?.to_string(),
             (_, 30) => encoding.decode(value.counted()?).0.into_owned(),
-            (_, 31) => {
-                let letters = value.u32()? as usize;
-                UTF_16LE.decode(value.take(letters * 2)?).0.into_owned()
-            }
+            (_, 31) => wide_text(&mut value)?,
             (_, 64) => match i64::from_le_bytes(value.array()?) / 10_000_000 {
                 0 => continue,
                 seconds => Timestamp::from_second(seconds - SECONDS_FROM_1601_TO_1970).ok()?.to_string(),

@@ -47,6 +47,8 @@ struct Group {
     /// How many characters stand in for a Unicode one. One, unless the document says otherwise.
     stand_ins: Option<usize>,
     deleted: bool,
+    /// Text for older programs, which a Unicode version of it follows.
+    superseded: bool,
     /// A note or a text box, which must not run into the text around it.
     set_apart: bool,
 }
@@ -134,6 +136,7 @@ impl Reader {
 
     fn put(&mut self, text: &str, out: &mut Extraction) {
         match self.group.destination {
+            _ if self.group.superseded => {}
             Destination::Body if !self.group.deleted => out.write(text),
             Destination::Field(_) => self.field.push_str(text),
             _ => {}
@@ -171,11 +174,12 @@ impl Reader {
         }
         match word {
             b"header" | b"headerl" | b"headerr" | b"headerf" | b"footer" | b"footerl" | b"footerr" | b"footerf"
-            | b"footnote" | b"annotation" | b"atnauthor" | b"shptxt" => {
+            | b"footnote" | b"annotation" | b"atnauthor" | b"atnid" | b"shptxt" => {
                 self.group.set_apart = true;
                 out.end_line();
             }
-            b"shpinst" | b"shppict" | b"ud" | b"do" | b"nesttableprops" => {}
+            b"upr" | b"ud" => self.group.superseded = word == b"upr",
+            b"shpinst" | b"shppict" | b"do" | b"nesttableprops" => {}
             _ if optional => self.group.destination = Destination::Nowhere,
             b"par" | b"line" | b"row" | b"nestrow" | b"sect" | b"page" | b"column" | b"\n" | b"\r" => out.end_line(),
             b"cell" | b"nestcell" => out.end_cell(),
