@@ -72,7 +72,7 @@ impl ParseStep {
         };
         let mut documents = self.worker.parse(&mut input, &mut self.waiter)?;
         if let Some(server) = &self.tika {
-            documents = tika::complete(documents, server, self.worker.options(), &mut self.waiter)?;
+            documents = tika::complete(documents, server, &self.worker, &mut self.waiter)?;
         }
         for (position, document) in documents.iter_mut().enumerate() {
             let of_store = input.fields.iter().filter(|(name, _)| position == 0 || *name == fields::SOURCE_PATH);
@@ -107,11 +107,11 @@ impl Step for ParseStep {
         for (position, document) in documents.into_iter().enumerate() {
             let json = as_json(&own, &document, room).map_err(|_| fault(self.worker.too_large()))?;
             let mut child = draft.sibling(&json)?;
+            room = room.saturating_sub(child.memory());
             if let Some(key) = key.as_ref().filter(|_| position > 0) {
                 let span = child.tree.add_string(&format!("{key}#{position}"))?;
                 child.set(&KEY, span, record)?;
             }
-            room = room.saturating_sub(child.memory());
             drafts.push(child);
         }
         Ok(Flow::Loaded(drafts))

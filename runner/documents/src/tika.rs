@@ -6,17 +6,19 @@ use serde_json::Value;
 use weirgate_connectors::tika::{TikaServer, Verdict};
 use weirgate_engine::Setback;
 use weirgate_parsers::fields::{self, Fields};
-use weirgate_parsers::{Document, Options, within_limit};
+use weirgate_parsers::{Document, within_limit};
 use weirgate_transform::steps::fault;
 
 use crate::blocking::Waiter;
+use crate::worker::Worker;
 
 pub fn complete(
     documents: Vec<Document>,
     server: &TikaServer,
-    options: &Options,
+    worker: &Worker,
     waiter: &mut Waiter,
 ) -> Result<Vec<Document>, Setback> {
+    let (options, mut room) = (worker.options(), worker.largest_result().0);
     let written = |documents: &[Document]| documents.iter().map(|it| it.text.chars().count() as u64).sum::<u64>();
     let mut characters_left = options.write_limit.map(|limit| limit.saturating_sub(written(&documents)));
     let mut last_id = documents.len() as u64 - 1;
@@ -47,6 +49,9 @@ pub fn complete(
             }
             None => {}
         }
+        // Each reply is limited, but a file may take thousands.
+        let size = embedded.iter().chain([&document]).map(|it| it.text.len() as u64).sum();
+        room = room.checked_sub(size).ok_or_else(|| fault(worker.too_large()))?;
         if done.is_empty() && !embedded.is_empty() {
             // The server has read the whole file, with all that we found in it.
             return Ok(std::iter::once(document).chain(embedded).collect());
