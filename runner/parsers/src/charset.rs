@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, ISO_2022_JP, REPLACEMENT, UTF_8, UTF_16BE, UTF_16LE,
 
 /// The start of a file as text, good enough to look for ASCII in, or `None` if the file is binary.
 pub(crate) fn sample_as_text(head: &[u8]) -> Option<Cow<'_, str>> {
-    let text = match (utf32(head), wide_encoding(head)) {
+    let text = match (utf32(head).or_else(|| ebcdic(head)), wide_encoding(head)) {
         (Some(text), _) => text.into(),
         (None, encoding) => encoding.unwrap_or(UTF_8).decode(head).0,
     };
@@ -20,6 +20,9 @@ pub(crate) fn sample_as_text(head: &[u8]) -> Option<Cow<'_, str>> {
 pub(crate) fn decode<'a>(bytes: &'a [u8], declared: Option<&str>) -> (Cow<'a, str>, &'static str) {
     if let Some(text) = utf32(bytes) {
         return (text.into(), if bytes[0] == 0 { "UTF-32BE" } else { "UTF-32LE" });
+    }
+    if let Some(text) = declared.is_none().then(|| ebcdic(bytes)).flatten() {
+        return (text.into(), "IBM500");
     }
     // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
     let declared = declared
@@ -88,4 +91,29 @@ fn utf32(bytes: &[u8]) -> Option<String> {
     };
     let letter = |unit: &[u8; 4]| char::from_u32(number(*unit)).unwrap_or(char::REPLACEMENT_CHARACTER);
     Some(rest.as_chunks().0.iter().map(letter).collect())
+}
+
+/// Text from a mainframe: it has EBCDIC's spaces and none of ASCII's, and nearly all of it reads as plain letters.
+fn ebcdic(bytes: &[u8]) -> Option<String> {
+    const FROM_SPACE_ON: &str = concat!(
+        " \u{a0}âäàáãåçñ[.<(+!&éêëèíîïìß]$*);^-/ÂÄÀÁÃÅÇÑ¦,%_>?øÉÊËÈÍÎÏÌ`:#@'=\"",
+        "Øabcdefghi«»ðýþ±°jklmnopqrªºæ¸Æ¤µ~stuvwxyz¡¿ÐÝÞ®¢£¥·©§¶¼½¾¬|¯¨´×",
+        "{ABCDEFGHI\u{ad}ôöòóõ}JKLMNOPQR¹ûüùúÿ\\÷STUVWXYZ²ÔÖÒÓÕ0123456789³ÛÜÙÚ\u{9f}"
+    );
+    let sample = &bytes[..bytes.len().min(512)];
+    let count = |wanted: fn(&u8) -> bool| sample.iter().filter(|byte| wanted(byte)).count();
+    if sample.len() < 32 || sample.contains(&b' ') || count(|byte| *byte == 0x40) * 16 < sample.len() {
+        return None;
+    }
+    let letters: Vec<char> = FROM_SPACE_ON.chars().collect();
+    let letter = |byte: &u8| match byte {
+        0x05 => '\t',
+        0x0d => '\r',
+        0x15 | 0x25 => '\n',
+        0x40.. => letters[usize::from(byte - 0x40)],
+        _ => char::REPLACEMENT_CHARACTER,
+    };
+    let plain = sample.iter().map(letter).filter(char::is_ascii).count();
+    (plain * 10 >= sample.len() * 9 && count(|byte| *byte > 0x80) * 4 >= sample.len())
+        .then(|| bytes.iter().map(letter).collect())
 }

@@ -180,6 +180,13 @@ fn plain_text_is_read_in_its_own_encoding() {
         (utf16("no mark"), "no mark", "UTF-16LE"),
         (b"d\xe9j\xe0 vu, tr\xe8s \xe9l\xe9gant".to_vec(), "déjà vu, très élégant", "windows-1252"),
         (encoding_rs::WINDOWS_1251.encode(russian).0.into(), russian, "windows-1251"),
+        (
+            b"\xe2\x85\x95\xa3\x40\x82\xa8\x40\x81\x40\x88\x96\xa2\xa3\x40\x89\x95\
+           \x40\xf1\xf9\xf8\xf5\x6b\x25\xa3\x96\x40\x81\x40\x83\x81\x86\x51\x4b"
+                .to_vec(),
+            "Sent by a host in 1985,\nto a café.",
+            "IBM500",
+        ),
         (encoding_rs::SHIFT_JIS.encode(japanese).0.into(), japanese, "Shift_JIS"),
         (
             b"To: whom it may concern\nBM, MZ and <b> are letters".to_vec(),
