@@ -1397,7 +1397,7 @@ spec:
                       type: object
                     type: array
                   volumes:
-                    description: Volumes, each mounted at `/mnt/<name>`.
+                    description: Volumes, each mounted at its `mountPath`, or else at `/mnt/<name>`.
                     items:
                       properties:
                         configMap:
@@ -1418,10 +1418,15 @@ spec:
                               description: The size at which the pod is evicted, such as `1Gi`.
                               x-kubernetes-int-or-string: true
                           type: object
+                        mountPath:
+                          description: "Its folder in the pod: `/data`, `/media`, `/mnt` or `/srv`, or one below them. The default is `/mnt/<name>`."
+                          maxLength: 255
+                          pattern: ^/(data|media|mnt|srv)(/[A-Za-z0-9_][-A-Za-z0-9_.]*)*$
+                          type: string
                         name:
                           description: >-
-                            The volume's name, and its folder under `/mnt`. Beside it, set exactly one
-                            other field.
+                            The volume's name. Beside it, set exactly one of `persistentVolumeClaim`,
+                            `emptyDir` and `configMap`.
                           maxLength: 56
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
                           type: string
