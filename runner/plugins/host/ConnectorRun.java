@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -101,6 +102,8 @@ final class ConnectorRun implements SourceConnectorContext {
         List<Map<String, String>> configs = new ArrayList<>();
         for (Map<String, String> planned : running.taskConfigs(most)) {
             Map<String, String> config = new HashMap<>(planned);
+            // Some connectors pass on a setting that is not set.
+            config.values().removeIf(Objects::isNull);
             config.put("task.class", running.taskClass().getName());
             configs.add(config);
         }

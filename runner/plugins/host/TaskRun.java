@@ -85,8 +85,9 @@ final class TaskRun implements SourceTaskContext {
     }
 
     private void run() throws Exception {
-        task = host.plugin().make("task.class", config.get("task.class"), SourceTask.class);
-        try (Shipper shipper = new Shipper(host.plugin(), claim)) {
+        task = host.watchdog().call("its constructor",
+                () -> host.plugin().make("task.class", config.get("task.class"), SourceTask.class));
+        try (Shipper shipper = host.watchdog().call("configure()", () -> new Shipper(host.plugin(), claim))) {
             host.watchdog().run("start()", () -> {
                 task.initialize(this);
                 task.start(new HashMap<>(config));

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::oneshot;
 use weirgate_connectors::kafka::Seating;
 use weirgate_crds::report::{Phase, Reason, Stall};
-use weirgate_engine::{ClaimId, Commit, Ending, Intake, Part, Worker};
+use weirgate_engine::{ClaimId, Commit, Ending, Intake, Part, Remark, Worker};
 
 use crate::host::Host;
 use crate::host::protocol::{self, Frame, Message, Order};
@@ -163,6 +163,7 @@ impl Session {
     }
 
     fn hear(&mut self, message: Message) -> bool {
+        let Some(secrets) = self.host.as_ref().map(|host| host.secrets.clone()) else { return false };
         match message {
             Message::Acknowledged { claim, position, offsets } => {
                 self.take_offsets(ClaimId(claim), position, offsets);
@@ -171,20 +172,25 @@ impl Session {
             Message::Ready => {}
             Message::Invalid { cause } => self.fail_host(|host| host.invalid(&cause)),
             Message::Failed { cause } => self.fail_host(|host| host.failure(&cause)),
-            Message::Alive { metrics } => {
+            Message::Alive { mut metrics } => {
+                metrics.iter_mut().for_each(|metric| metric.tags = secrets.hide(&metric.tags));
                 self.shared.monitor.update(|report| report.plugin.get_or_insert_default().metrics = metrics);
             }
             Message::Altered { offsets } => self.steering.note_altered(offsets),
             Message::Planned { configs } => {
-                self.host.iter().for_each(|host| self.steering.note_planned(&configs, &host.secrets));
+                let plugin = &self.shared.launcher.plugin;
+                self.steering.note_planned(configs.iter().map(|config| secrets.mask_config(config, plugin)).collect());
             }
             Message::ConnectorStopped => self.steering.forget_connector(),
             Message::Started { claim } => self.tasks.note_started(ClaimId(claim)),
             Message::Retrying { claim, cause } => {
-                let cause = self.host.as_ref().zip(cause).map(|(host, cause)| host.secrets.hide(&cause));
-                self.tasks.note_retrying(ClaimId(claim), cause.map(|cause| Stall::new(Reason::PluginRetrying, cause)));
+                let stall = cause.map(|cause| Stall::new(Reason::PluginRetrying, secrets.hide(&cause)));
+                self.tasks.note_retrying(ClaimId(claim), stall);
             }
-            Message::Stopped { claim } => self.tasks.remove(ClaimId(claim)),
+            Message::Stopped { claim } => {
+                self.tasks.remove(ClaimId(claim));
+                self.commits.forget_unstored_of(ClaimId(claim));
+            }
         }
         true
     }
@@ -199,10 +205,15 @@ impl Session {
         let patience = if self.intake.holds_records() { WORK_ON_HELD_RECORDS } else { Duration::ZERO };
         self.intake.wait_for_room(patience);
         while let Some(records) = self.tasks.next_frame(self.intake.has_room()) {
-            let Some(batches) = self.tasks.read(&records, self.room_in_run()) else {
+            let Some(mut batches) = self.tasks.read(&records, self.room_in_run()) else {
                 return self.fail_host(|host| host.cause_of_loss(&protocol::garbled()));
             };
             self.send(&Order::More);
+            for batch in &mut batches {
+                if let (Some(Remark::Bad(error)), Some(host)) = (&mut batch.remark, &self.host) {
+                    error.detail = error.detail.as_deref().map(|detail| host.secrets.hide(detail));
+                }
+            }
             if batches.iter().any(|batch| !batch.is_empty()) {
                 self.until.note_activity();
                 let now = Some(jiff::Timestamp::now());
@@ -301,6 +312,6 @@ impl Session {
         if !offsets.is_empty() {
             self.send(&Order::Offsets { offsets });
         }
-        self.shared.monitor.update(|report| self.store.describe(report.plugin.get_or_insert_default()));
+        self.shared.show_offsets(&self.store);
     }
 }

@@ -18,6 +18,7 @@ use weirgate_engine::{
 
 use crate::host::{Host, Launcher};
 use crate::lock;
+use crate::secrets::Secrets;
 use crate::session::{BackOff, Input, Session};
 use crate::store::{Backend, FileBackend, Store, TopicBackend};
 
@@ -119,11 +120,16 @@ impl Shared {
         }
     }
 
+    pub fn show_offsets(&self, store: &Store) {
+        let secrets = Secrets::read(&self.launcher.plugin.secret_config).ok();
+        self.monitor.update(|report| store.describe(report.plugin.get_or_insert_default(), secrets.as_ref()));
+    }
+
     fn observe(&self, mut store: Store) {
         while !self.is_reading.load(Ordering::Relaxed) {
             let stall = store.refresh().err();
             if stall.is_none() {
-                self.monitor.update(|report| store.describe(report.plugin.get_or_insert_default()));
+                self.show_offsets(&store);
             }
             self.monitor.set_stalls(Part::Observer, stall);
             std::thread::sleep(OBSERVE_EVERY);

@@ -20,6 +20,7 @@ use weirgate_crds::report::{PluginReport, Stall};
 use weirgate_crds::status::{MAX_PARTITIONS, PluginOffset};
 
 use crate::host::protocol::Position;
+use crate::secrets::Secrets;
 
 /// Keeps rows, and decides who may write them: task `n` runs where seat `n % seat_count` is held.
 pub trait Backend: Send {
@@ -128,16 +129,19 @@ impl Store {
         changed.iter().map(|partition| self.rows.offsets[partition].position.clone()).collect()
     }
 
-    pub fn describe(&self, report: &mut PluginReport) {
+    /// A source partition may be a URL with its password, so none is listed unless the secrets are known.
+    pub fn describe(&self, report: &mut PluginReport, secrets: Option<&Secrets>) {
         const LONGEST_TEXT: usize = 1024;
         let short = |text: &str| text[..text.floor_char_boundary(LONGEST_TEXT)].to_owned();
-        let listed = |it: &Position| PluginOffset {
-            partition: short(&it.partition),
-            offset: short(it.offset.as_deref().unwrap_or_default()),
+        let listed = |it: &Position| {
+            secrets.map(|secrets| PluginOffset {
+                partition: short(&secrets.hide(&it.partition)),
+                offset: short(&secrets.hide(it.offset.as_deref().unwrap_or_default())),
+            })
         };
         report.observed_at = Some(jiff::Timestamp::now());
         report.partitions = self.positions().count() as i32;
-        report.offsets = self.positions().take(MAX_PARTITIONS).map(listed).collect();
+        report.offsets = self.positions().take(MAX_PARTITIONS).filter_map(listed).collect();
         report.replay_revision = self.note::<ReplayNote>(ReplayNote::NAME).map(|note| note.revision);
     }
 }
@@ -184,6 +188,21 @@ fn sorted(partition: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_secret_in_an_offset_is_stored_and_not_shown() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut store = Store::new("db", Box::new(FileBackend::new(&folder.path().join("offsets.json"))));
+        let partition = r#"{"url":"db?key=hunter2"}"#;
+        store.save(vec![Position { partition: partition.into(), offset: Some(partition.into()) }], &[]).unwrap();
+        let secrets = Secrets::read(&serde_json::from_value(json!({"key": {"value": "hunter2"}})).unwrap()).unwrap();
+        let mut report = PluginReport::default();
+        store.describe(&mut report, Some(&secrets));
+        assert_eq!([&report.offsets[0].partition, &report.offsets[0].offset], [r#"{"url":"db?key=<hidden>"}"#; 2]);
+        assert_eq!(store.positions().next().unwrap().partition, partition);
+        store.describe(&mut report, None);
+        assert_eq!((report.partitions, report.offsets.len()), (1, 0));
+    }
 
     #[test]
     fn a_key_keeps_the_spelling_that_connect_gave_it() {

@@ -59,6 +59,7 @@ public final class Shards extends SourceConnector {
         for (int shard = 0, count = shards; shard < count; shard++) {
             if (shard < most) {
                 configs.add(new HashMap<>(config));
+                configs.get(shard).put("unset", null);
             }
             configs.get(shard % most).merge("shards", Integer.toString(shard), (some, next) -> some + "," + next);
         }

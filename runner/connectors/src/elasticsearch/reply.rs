@@ -140,7 +140,7 @@ fn outcome(item: &Item<'_>, mode: Mode) -> Outcome {
                 status => reason_for(status).0,
             });
             let advice = if reason == Reason::SinkError {
-                "; if the record is at fault, name it in onRecordError.records"
+                "; if the record is at fault and from source.kafka, name it in onRecordError.records"
             } else {
                 ""
             };

@@ -112,7 +112,7 @@ fn document_fault(words: &str) -> Option<RecordError> {
 }
 
 fn unexplained(reply: &Reply) -> Stall {
-    let advice = "see its log, and if the record is at fault, name it in onRecordError.records";
+    let advice = "see its log, and if the record is at fault and from source.kafka, name it in onRecordError.records";
     Stall::new(Reason::SinkError, format!("{} turns it away with status {}; {advice}", reply.node, reply.status))
 }
 

@@ -73,9 +73,10 @@ impl Policy {
         let halt =
             |reason, advice: &str| Verdict::Halt(Stall::new(reason, format!("{at}: {}. {advice}", error.summary)));
         match named.unwrap_or(self.spec.action) {
-            ErrorAction::Halt => {
-                halt(Reason::BadRecord, "To get past it, name it in onRecordError.records or set onRecordError.action")
-            }
+            ErrorAction::Halt => halt(
+                Reason::BadRecord,
+                "To get past it, set onRecordError.action or, with source.kafka, name it in onRecordError.records",
+            ),
             _ if is_flood && named.is_none() => {
                 let (percent, records) = (self.spec.max_percent, Window::RECORDS);
                 let advice = format!(

@@ -30,11 +30,19 @@ pub fn forward(output: impl Read, secrets: &Secrets) -> String {
                 "WARNING" => tracing::warn!(logger, "{message}"),
                 _ => tracing::info!(logger, "{message}"),
             }
-        } else if !line.trim_ascii().is_empty() {
+        } else if !line.trim_ascii().is_empty() && !is_echo_of_options(&line) {
             last_words = secrets.hide(String::from_utf8_lossy(&line).trim_end());
             tracing::info!(logger = "output", "{last_words}");
         }
         line.clear();
     }
     last_words
+}
+
+/// The JVM prints `JAVA_TOOL_OPTIONS` and its like, which is where a key store's password goes.
+fn is_echo_of_options(line: &[u8]) -> bool {
+    let line = line.strip_prefix(b"NOTE: ").unwrap_or(line);
+    ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"]
+        .iter()
+        .any(|name| line.starts_with(format!("Picked up {name}:").as_bytes()))
 }

@@ -14,8 +14,8 @@ use crate::host::protocol::Position;
 pub struct Commits {
     /// It waits for the host to answer with the offsets below its positions.
     asked: Option<(Commit, oneshot::Sender<Result<(), Stall>>)>,
-    /// The offsets of acknowledged records, by source partition.
-    unstored: BTreeMap<String, Option<String>>,
+    /// The offsets of acknowledged records, by source partition, each with the claim that gave it.
+    unstored: BTreeMap<String, (ClaimId, Position)>,
     stored_epoch: i64,
 }
 
@@ -23,6 +23,11 @@ impl Commits {
     /// Another task may take over these partitions, and an old offset must not follow its new ones.
     pub fn forget_unstored(&mut self) {
         self.unstored.clear();
+    }
+
+    /// Likewise, for a task that has stopped after its last commit failed.
+    pub fn forget_unstored_of(&mut self, claim: ClaimId) {
+        self.unstored.retain(|_, (owner, _)| *owner != claim);
     }
 }
 
@@ -34,7 +39,7 @@ impl Session {
 
     pub(super) fn take_offsets(&mut self, claim: ClaimId, position: i64, offsets: Vec<Position>) {
         self.tasks.all.entry(claim).and_modify(|task| task.answered = position);
-        self.commits.unstored.extend(offsets.into_iter().map(|it| (it.partition, it.offset)));
+        self.commits.unstored.extend(offsets.into_iter().map(|it| (it.partition.clone(), (claim, it))));
     }
 
     pub(super) fn commit_if_ready(&mut self) {
@@ -62,8 +67,7 @@ impl Session {
             }
         }
         notes.extend(self.count_note(records));
-        let unstored = self.commits.unstored.clone().into_iter();
-        self.store.save(unstored.map(|(partition, offset)| Position { partition, offset }).collect(), &notes)?;
+        self.store.save(self.commits.unstored.values().map(|(_, position)| position.clone()).collect(), &notes)?;
         self.commits.forget_unstored();
         self.commits.stored_epoch = commit.epoch;
         for (claim, progress) in &commit.claims {

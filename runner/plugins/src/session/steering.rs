@@ -12,7 +12,6 @@ use super::plan::Plan;
 use super::tasks::State;
 use super::{STOP_PATIENCE, Session};
 use crate::host::protocol::{Order, Position, TaskConfig};
-use crate::secrets::Secrets;
 use crate::store::ReplayNote;
 
 const REFRESH_EVERY: Duration = Duration::from_secs(1);
@@ -74,10 +73,9 @@ impl Steering {
         }
     }
 
-    pub fn note_planned(&mut self, configs: &[TaskConfig], secrets: &Secrets) {
-        let mask = |config: &TaskConfig| config.iter().map(|(key, value)| (key.clone(), secrets.mask(value))).collect();
+    pub fn note_planned(&mut self, masked: Vec<TaskConfig>) {
         if matches!(self.connector, Connector::Starting | Connector::Planned(_)) {
-            self.connector = Connector::Planned(configs.iter().map(mask).collect());
+            self.connector = Connector::Planned(masked);
         }
     }
 }

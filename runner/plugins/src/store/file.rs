@@ -23,9 +23,12 @@ pub struct FileBackend {
 }
 
 #[derive(Deserialize)]
-struct Contents {
+struct Heading {
     version: u32,
-    #[serde(default)]
+}
+
+#[derive(Deserialize)]
+struct Contents {
     rows: Vec<Entry>,
 }
 
@@ -50,13 +53,14 @@ impl FileBackend {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(BTreeMap::new()),
             bytes => bytes?,
         };
-        match serde_json::from_slice(&bytes) {
-            Ok(Contents { version: VERSION, rows }) => {
-                Ok(rows.into_iter().map(|row| (row.key.to_string(), row.value.to_string())).collect())
-            }
-            Ok(Contents { version, .. }) => Err(io::Error::other(format!("version {version} needs a later Weirgate"))),
-            Err(_) => Err(io::Error::other("it is not Weirgate's; restore it, or delete it to read from the start")),
+        let foreign = |_| io::Error::other("it is not Weirgate's; restore it, or delete it to read from the start");
+        // Read by itself, since the rows of a later version may have any shape.
+        let Heading { version } = serde_json::from_slice(&bytes).map_err(foreign)?;
+        if version != VERSION {
+            return Err(io::Error::other(format!("version {version} needs a later Weirgate")));
         }
+        let Contents { rows } = serde_json::from_slice(&bytes).map_err(foreign)?;
+        Ok(rows.into_iter().map(|row| (row.key.to_string(), row.value.to_string())).collect())
     }
 
     fn replace(&self) -> io::Result<()> {
@@ -131,5 +135,20 @@ impl Backend for FileBackend {
 
     fn leave(&mut self) {
         (self.lock, self.is_current) = (None, false);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_later_version_is_told_from_a_file_of_something_else() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (contents, cause) in [(r#"{"version":2,"rows":{}}"#, "later Weirgate"), (r#"{"version":1}"#, "restore it")]
+        {
+            fs::write(&file, contents).unwrap();
+            assert!(FileBackend::new(file.path()).check().unwrap_err().message.contains(cause), "{contents}");
+        }
     }
 }

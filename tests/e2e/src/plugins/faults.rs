@@ -31,6 +31,7 @@ fn a_plugin_that_fails_is_restarted_from_its_offsets_and_the_cause_shows() {
     let exit = runner.stop();
     assert_eq!(exit.documents(), documents_of(0..1, 0..50));
     assert!(exit.stderr.contains("signing in with <hidden>") && !exit.stderr.contains(PASSWORD), "{}", exit.stderr);
+    assert!(!exit.stderr.contains("JAVA_TOOL_OPTIONS"), "{}", exit.stderr);
 }
 
 #[test]

@@ -64,6 +64,19 @@ fn a_record_that_a_transform_refuses_halts_its_task_or_becomes_a_dead_letter() {
 }
 
 #[test]
+fn a_malformed_url_is_the_records_fault_and_its_dead_letter_holds_no_secret() {
+    let (upstream, dead) = (Upstream::new(1, 1), Topic::new(1));
+    let connector = upstream.connector().with_plugin(json!({
+        "config": {"transforms": "link", "transforms.link.type": "example.Links"},
+        "secretConfig": {"transforms.link.token": {"value": "hunter2"}},
+    }));
+    take(&connector.with(json!({"kafka": {"bootstrapServers": dead.kafka.address}})).with_dead_letters(&dead), 1);
+    let letters = dead.read();
+    let reason = letters[0].header("weirgate.reason").unwrap();
+    assert!(reason.contains("token=<hidden>") && !reason.contains("hunter2"), "{reason}");
+}
+
+#[test]
 fn a_records_topic_partition_timestamp_and_headers_reach_kafka_with_or_without_steps() {
     let (upstream, topic) = (Upstream::new(1, 1), Topic::new(3));
     let into_kafka = json!({"kafka": {"bootstrapServers": topic.kafka.address}, "sink": {"file": null, "kafka": {}}});
