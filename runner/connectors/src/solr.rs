@@ -157,10 +157,14 @@ impl Solr {
     ) -> Result<Option<Attempt>, Stall> {
         let collection = &update.collection;
         let unique_key = self.unique_key(collection).await?;
-        let Some(body) = update.encode(&unique_key, &self.nonce, request, outcomes) else { return Ok(None) };
-        let reply = match self.post(collection, body).await {
-            Ok(reply) => reply,
-            Err(stall) => return Ok(Some(Attempt::Failed(stall))),
+        let mut may_repeat = true;
+        let reply = loop {
+            let Some(body) = update.encode(&unique_key, &self.nonce, request, outcomes) else { return Ok(None) };
+            match self.post(collection, body).await {
+                Ok(reply) if may_repeat && reply::may_hide_a_loss(&reply) => may_repeat = false,
+                Ok(reply) => break reply,
+                Err(stall) => return Ok(Some(Attempt::Failed(stall))),
+            }
         };
         match reply::verdict(&reply, collection) {
             Verdict::Accepted => Ok(None),

@@ -31,11 +31,19 @@ fn new_records_win_by_key_and_default_ids_overwrite_nothing() {
                 topic.produce(puts(0..100));
                 runners.iter().for_each(|runner| _ = runner.wait_for_stall(Reason::SinkUnreachable));
             }
+            let life = |connector: &Connector| connector.group(&topic).metadata(0)["topicId"].take();
+            let first_life = life(&connectors[0]);
             topic.recreate();
             topic.produce(puts(1000..1300));
             proxy.heal();
             if runners.is_empty() {
                 runners = start();
+            }
+            // A runner may read on from its old position, and commit, before it notices.
+            for connector in &connectors {
+                eventually("a commit in the new topic", || {
+                    accept(life(connector), |id| id.is_string() && *id != first_life)
+                });
             }
             wait_caught_up();
             runners.into_iter().for_each(|runner| _ = runner.stop());

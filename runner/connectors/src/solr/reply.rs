@@ -62,6 +62,16 @@ pub fn verdict(reply: &Reply, collection: &str) -> Verdict {
     }
 }
 
+/// A SolrCloud node streams documents on to their shards' leaders. If a leader refuses the stream, the
+/// node waits, sends one of its documents again, and reports success if that one passes. The wait is
+/// the only trace in the answer.
+pub fn may_hide_a_loss(reply: &Reply) -> bool {
+    const WAIT_MS: u64 = 500;
+    let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+    let header = &answer["responseHeader"];
+    reply.status == StatusCode::OK && header.get("rf").is_some() && header["QTime"].as_u64() >= Some(WAIT_MS)
+}
+
 /// For a reply that is no success, and no document's fault.
 pub fn stall(reply: &Reply, collection: &str) -> Stall {
     let answer: Value = serde_json::from_slice(&reply.body).unwrap_or_default();

@@ -94,6 +94,9 @@ impl Runner {
     #[track_caller]
     pub fn wait(mut self) -> Exit {
         let status = eventually("the runner to exit", || self.process.try_wait().unwrap().ok_or("it runs"));
+        if status.code().is_none() {
+            eprintln!("a runner ended with {status}");
+        }
         Exit {
             code: status.code(),
             stdout: self.read("stdout"),

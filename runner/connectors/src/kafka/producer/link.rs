@@ -83,7 +83,9 @@ impl Link {
     pub fn flush(&self) -> JoinHandle<()> {
         let shared = self.0.clone();
         tokio::task::spawn_blocking(move || {
-            while !sys::flush(shared.client.native_client(), TURN) && !shared.is_closed.load(Ordering::Relaxed) {}
+            let is_over =
+                || sys::flush(shared.client.native_client(), TURN) || shared.is_closed.load(Ordering::Relaxed);
+            while !is_over() {}
         })
     }
 }
