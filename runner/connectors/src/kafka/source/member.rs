@@ -104,6 +104,6 @@ impl Member {
                 self.client.poll(Duration::from_millis(5));
             }
         }
-        self.client.close();
+        crate::kafka::client::close_in_background(self.client);
     }
 }
