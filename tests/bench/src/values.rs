@@ -13,7 +13,7 @@ pub struct Values {
 pub type Series = Box<dyn Iterator<Item = Vec<u8>>>;
 
 pub const EVENTS: Values = Values { name: "events", make: || text(Events::of_size(TYPICAL_BYTES)) };
-pub const SMALL: Values = Values { name: "100-byte events", make: || text(small_events()) };
+pub const SMALL: Values = Values { name: "100-byte readings", make: || text(small_events()) };
 pub const LARGE: Values = Values { name: "4 KiB events", make: || text(Events::of_size(4 << 10)) };
 pub const HUGE: Values = Values { name: "1 MiB events", make: || text(Events::of_size(1 << 20)) };
 pub const NOT_ASCII: Values =
@@ -43,7 +43,7 @@ fn small_events() -> impl Iterator<Item = String> {
     (1_798_761_600_000u64..).map(move |time| {
         let (sensor, value, trace) = (random.u16(..10_000), random.u16(100..1000), random.u64(..));
         format!(
-            r#"{{"time":{time},"sensor":"rack-{sensor:04}","value":{value}.5,"ok":true,"trace_id":"{trace:018x}"}}"#
+            r#"{{"time":{time},"sensor":"rack-{sensor:04}","value":{value}.5,"ok":true,"trace_id":"{trace:019x}"}}"#
         )
     })
 }
