@@ -36,7 +36,9 @@ pub async fn import(arguments: Arguments) -> Result<(), Failure> {
             Input { name: "the Connect cluster".to_owned(), text }
         } else {
             let text = files::read(Path::new(&source));
-            Input { text: text.map_err(|error| Failure::BadInput(vec![format!("{source}: {error}")]))?, name: source }
+            // It may be a URL with a password, typed without its scheme.
+            let shown = source.rsplit_once('@').map_or_else(|| source.clone(), |(_, rest)| format!("...@{rest}"));
+            Input { text: text.map_err(|error| Failure::BadInput(vec![format!("{shown}: {error}")]))?, name: source }
         });
     }
     let options = Options { accepted: arguments.accept, overrides: arguments.set, artifacts: arguments.artifact };
